@@ -1,0 +1,1 @@
+"""Images and datasets on disk. No Qt."""
