@@ -1,0 +1,166 @@
+"""Lower bounds for L2 and cosine from one float32 matrix product.
+
+`docs/search.md` derives the rounding margins.
+"""
+
+import numpy as np
+from numba import njit
+
+from knn_studio.model.parallel import blocks, map_blocks, single_threaded_blas
+from knn_studio.model.search.bound import Bound, safe_scale, sample_rows
+from knn_studio.model.search.inputs import read_only
+
+_ROUNDING = 2.0**-24
+# Points are scaled to about _TYPICAL and clipped at _LARGEST, far from both ends of float32.
+_TYPICAL = 2.0**20
+_LARGEST = 2.0**45
+# A projection sums this many coordinates at a time in float32, which caps its error.
+_RUN = 512
+_MAX_RANK = 125
+_SAMPLE_ROWS = 2048
+_TILE_VALUES = 1 << 20
+# Beyond this length a float32 dot product guarantees too little to rule anything out.
+_MAX_UNPROJECTED = 1 << 20
+
+
+def euclidean_bounds(vectors: np.ndarray, *, unit: bool, project: bool) -> list[Bound]:
+    """The bounds to try, cheapest first. `unit` asks for cosine, `project` for a sketch."""
+    d = vectors.shape[1]
+    frame = _Frame(sample_rows(vectors, 128), unit)
+    bounds: list[Bound] = []
+    if project and d > _MAX_RANK:
+        sample, _ = frame.place(sample_rows(vectors, min(len(vectors) // 8, _SAMPLE_ROWS)))
+        basis = _principal_directions(sample, min(_MAX_RANK, d // 8, len(sample)))
+        bounds.append(EuclideanBound(vectors, frame, basis))
+    if d <= _MAX_UNPROJECTED:
+        bounds.append(EuclideanBound(vectors, frame, None))
+    return bounds
+
+
+class _Frame:
+    """Moves vectors to where float32 serves them well: centered, scaled and clipped."""
+
+    def __init__(self, sample: np.ndarray, unit: bool) -> None:
+        self._unit = unit
+        self._scale = _TYPICAL * (1.0 if unit else safe_scale(sample))
+        self._center = np.zeros(sample.shape[1])
+        self._center = self.place(sample)[0].mean(axis=0, dtype=np.float64)
+
+    def place(self, vectors: np.ndarray, spare: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """(m, d + spare) float32 points with the spare columns unset, and (m,) squared lengths."""
+        points = np.empty((len(vectors), vectors.shape[1] + spare), np.float32)
+        squares = np.empty(len(vectors))
+        _place(read_only(vectors), self._unit, self._scale, self._center, points, squares)
+        return points, squares
+
+    def squared(self, radii: np.ndarray) -> np.ndarray:
+        """The largest squared distance between points whose vectors are reported `radii` apart."""
+        error = (len(self._center) + 4) * 2.0**-48
+        if self._unit:
+            return 2 * (radii + error) * self._scale**2
+        # The added term covers differences whose squares underflow in float64.
+        return ((radii + 1e-150) * self._scale) ** 2 * (1 + error)
+
+
+class EuclideanBound:
+    """Squared distances between sketches, less a margin for rounding.
+
+    A sketch is a point's coordinates along the (d, rank) orthonormal `basis` and the length of
+    what remains. With no basis it is the whole point, which prunes even noise. Short sketches are
+    stored. Long ones would be a float copy of the data, so each search remakes them tile by tile.
+    """
+
+    def __init__(self, vectors: np.ndarray, frame: _Frame, basis: np.ndarray | None) -> None:
+        n, d = vectors.shape
+        self._vectors, self._frame, self._basis = vectors, frame, basis
+        if basis is None:
+            self._width = d
+            self._slack = 3 * np.expm1((d + 8) * _ROUNDING)
+        else:
+            self._width = basis.shape[1]
+            self._slack = 3 * (_RUN + 4) * _ROUNDING * np.sqrt(self._width)
+        self._tile = _TILE_VALUES // d
+        self._stored: np.ndarray | None = None
+        if self._width <= _MAX_RANK:
+            self._stored = stored = np.empty((self._width + 3, n), np.float32)
+            map_blocks(lambda t: np.copyto(stored[:, t], self._sketch(vectors[t]).T), n, self._tile)
+        self.min_queries = 8 if self._stored is None else 1
+        self.max_share = 1 / 2 if basis is None else 1 / 6
+
+    def scores(self, queries: np.ndarray) -> np.ndarray:
+        # Arranged so that a dot product with a row's sketch is |q|² + |x|² - 2 q·x.
+        probes = self._sketch(queries)
+        probes[:, :-2] *= -2
+        probes[:, -2:] = probes[:, :-3:-1]
+        if self._stored is not None:
+            return probes @ self._stored
+        scores = np.empty((len(queries), len(self._vectors)), np.float32)
+        map_blocks(
+            lambda t: np.matmul(probes, self._sketch(self._vectors[t]).T, out=scores[:, t]),
+            len(self._vectors),
+            2 * self._tile,
+        )
+        return scores
+
+    def ceilings(self, radii: np.ndarray) -> np.ndarray:
+        # The added term covers underflow in float32.
+        with np.errstate(over="ignore"):
+            return self._frame.squared(radii) + 2.0**-60
+
+    def _sketch(self, vectors: np.ndarray) -> np.ndarray:
+        """(m, width + 3): coordinates, remainder rounded up, squared length rounded down, and 1."""
+        if self._basis is None:
+            sketch, squares = self._frame.place(vectors, spare=3)
+            sketch[:, -3] = 0
+        else:
+            points, squares = self._frame.place(vectors)
+            along = np.zeros((len(points), self._width))
+            for run in blocks(points.shape[1], _RUN):
+                along += points[:, run] @ self._basis[run]
+            remainder = (1 + self._slack) * squares - np.einsum("ij,ij->i", along, along)
+            sketch = np.empty((len(points), self._width + 3), np.float32)
+            sketch[:, :-3] = along
+            sketch[:, -3] = np.sqrt(np.maximum(remainder, 0))
+        sketch[:, -2] = (1 - self._slack) * squares
+        sketch[:, -1] = 1
+        return sketch
+
+
+def _principal_directions(points: np.ndarray, rank: int) -> np.ndarray:
+    """(d, rank) orthonormal directions that hold most of the spread, by subspace iteration.
+
+    Only the speed of the search depends on how good they are. Householder QR in float64 makes
+    them orthonormal even when the points span fewer dimensions.
+    """
+    with single_threaded_blas():
+        points = points / max(points.max(), -points.min(), 1)
+        weights, _ = np.linalg.qr(points @ points[:rank].T)
+        directions = points.T @ (points @ (points.T @ weights))
+        return np.linalg.qr(directions.astype(np.float64))[0].astype(np.float32)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _sum_of_squares(values: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(values)):
+        total += np.float64(values[j]) * np.float64(values[j])
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _place(
+    vectors: np.ndarray,
+    unit: bool,
+    scale: float,
+    center: np.ndarray,
+    points: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    for i in range(len(vectors)):
+        vector, point = vectors[i], points[i, : len(center)]
+        length = np.sqrt(_sum_of_squares(vector)) if unit else 1.0
+        factor = scale / length if length > 0 else 0.0
+        for j in range(len(center)):
+            value = np.float32(vector[j] * factor - center[j])
+            point[j] = min(max(value, np.float32(-_LARGEST)), np.float32(_LARGEST))
+        squares[i] = _sum_of_squares(point)

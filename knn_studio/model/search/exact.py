@@ -1,0 +1,117 @@
+"""Exact distances. Every distance that the search reports is computed here."""
+
+import numpy as np
+from numba import njit
+
+from knn_studio.model.metrics import METRICS, Metric
+from knn_studio.model.parallel import map_blocks
+from knn_studio.model.search.inputs import read_only
+
+_L2, _L1 = METRICS.index("l2"), METRICS.index("l1")
+# The most products of two bytes that an int32 can sum.
+_RUN = 1 << 15
+# Enough work to be worth a thread.
+_TASK_VALUES = 1 << 24
+
+
+def measure(
+    vectors: np.ndarray, queries: np.ndarray, owners: np.ndarray, rows: np.ndarray, metric: Metric
+) -> np.ndarray:
+    """(p,) float64 distances from `queries[owners]` to `vectors[rows]`, pair by pair."""
+    kernel = _measure_bytes if queries.dtype == np.uint8 else _measure_floats
+    queries, code = read_only(queries), METRICS.index(metric)
+    distances = np.empty(len(rows))
+    map_blocks(
+        lambda part: kernel(vectors, queries, owners[part], rows[part], code, distances[part]),
+        len(rows),
+        _TASK_VALUES // vectors.shape[1],
+    )
+    return distances
+
+
+@njit(cache=True, nogil=True)
+def _cosine_distance(ab: float, aa: float, bb: float) -> float:
+    if aa == 0 or bb == 0:
+        return 1.0
+    return min(max(1.0 - ab / np.sqrt(aa * bb), 0.0), 2.0)
+
+
+@njit(cache=True, nogil=True)
+def sum_of_differences(a: np.ndarray, b: np.ndarray) -> np.int32:
+    """The L1 distance between two short uint8 vectors."""
+    # Numba widens integers to 64 bits. Narrowing each step again lets the loop use SIMD.
+    total = np.int32(0)
+    for j in range(len(a)):
+        total = np.int32(total + abs(np.int32(np.int32(a[j]) - np.int32(b[j]))))
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _measure_bytes(
+    vectors: np.ndarray,
+    queries: np.ndarray,
+    owners: np.ndarray,
+    rows: np.ndarray,
+    metric: int,
+    out: np.ndarray,
+) -> None:
+    for pair in range(len(rows)):
+        total = aa = bb = 0.0
+        for start in range(0, vectors.shape[1], _RUN):
+            a = vectors[rows[pair], start : start + _RUN]
+            b = queries[owners[pair], start : start + _RUN]
+            run = run_a = run_b = np.int32(0)
+            if metric == _L2:
+                for j in range(len(a)):
+                    step = np.int16(np.int16(a[j]) - np.int16(b[j]))
+                    run = np.int32(run + np.int32(step) * np.int32(step))
+            elif metric == _L1:
+                run = sum_of_differences(a, b)
+            else:
+                for j in range(len(a)):
+                    x, y = np.int32(a[j]), np.int32(b[j])
+                    run = np.int32(run + x * y)
+                    run_a = np.int32(run_a + x * x)
+                    run_b = np.int32(run_b + y * y)
+            total += float(run)
+            aa += float(run_a)
+            bb += float(run_b)
+        if metric == _L2:
+            out[pair] = np.sqrt(total)
+        elif metric == _L1:
+            out[pair] = total
+        else:
+            out[pair] = _cosine_distance(total, aa, bb)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _measure_floats(
+    vectors: np.ndarray,
+    queries: np.ndarray,
+    owners: np.ndarray,
+    rows: np.ndarray,
+    metric: int,
+    out: np.ndarray,
+) -> None:
+    for pair in range(len(rows)):
+        a, b = vectors[rows[pair]], queries[owners[pair]]
+        total = aa = bb = 0.0
+        if metric == _L2:
+            for j in range(len(a)):
+                step = np.float64(a[j]) - b[j]
+                total += step * step
+            out[pair] = np.sqrt(total)
+        elif metric == _L1:
+            for j in range(len(a)):
+                total += abs(np.float64(a[j]) - b[j])
+            out[pair] = total
+        else:
+            unequal = 0
+            for j in range(len(a)):
+                x, y = np.float64(a[j]), b[j]
+                total += x * y
+                aa += x * x
+                bb += y * y
+                unequal += x != y
+            # The compiler may order the three sums differently, so a copy is not left to rounding.
+            out[pair] = 0.0 if aa > 0 and unequal == 0 else _cosine_distance(total, aa, bb)
