@@ -20,21 +20,22 @@ _MAX_RANK = 125
 _SAMPLE_ROWS = 2048
 _TILE_VALUES = 1 << 20
 # Beyond this length a float32 dot product guarantees too little to rule anything out.
-_MAX_UNPROJECTED = 1 << 20
+_MAX_LENGTH = 1 << 20
 
 
 def euclidean_bounds(vectors: np.ndarray, *, unit: bool, project: bool) -> list[Bound]:
     """The bounds to try, cheapest first. `unit` asks for cosine, `project` for a sketch."""
     d = vectors.shape[1]
+    if d > _MAX_LENGTH:
+        return []
     frame = _Frame(sample_rows(vectors, 128), unit)
     bounds: list[Bound] = []
     if project and d > _MAX_RANK:
-        sample, _ = frame.place(sample_rows(vectors, min(len(vectors) // 8, _SAMPLE_ROWS)))
-        basis = _principal_directions(sample, min(_MAX_RANK, d // 8, len(sample)))
-        bounds.append(EuclideanBound(vectors, frame, basis))
-    if d <= _MAX_UNPROJECTED:
-        bounds.append(EuclideanBound(vectors, frame, None))
-    return bounds
+        count = min(len(vectors) // 8, _SAMPLE_ROWS)
+        basis = _learn_basis(frame.place(sample_rows(vectors, count))[0])
+        if basis is not None:
+            bounds.append(EuclideanBound(vectors, frame, basis))
+    return [*bounds, EuclideanBound(vectors, frame, None)]
 
 
 class _Frame:
@@ -126,17 +127,23 @@ class EuclideanBound:
         return sketch
 
 
-def _principal_directions(points: np.ndarray, rank: int) -> np.ndarray:
-    """(d, rank) orthonormal directions that hold most of the spread, by subspace iteration.
+def _learn_basis(points: np.ndarray) -> np.ndarray | None:
+    """(d, rank) orthonormal directions that hold most of the spread, or None if no few do.
 
-    Only the speed of the search depends on how good they are. Householder QR in float64 makes
-    them orthonormal even when the points span fewer dimensions.
+    They come from subspace iteration, and only speed depends on how good they are. Householder QR
+    in float64 makes them orthonormal even when the points span fewer dimensions.
     """
+    d = points.shape[1]
+    points = points / max(points.max(), -points.min(), 1)
+    unseen, seen = points[::16], np.delete(points, np.s_[::16], axis=0)
+    rank = min(_MAX_RANK, d // 8, len(seen))
     with single_threaded_blas():
-        points = points / max(points.max(), -points.min(), 1)
-        weights, _ = np.linalg.qr(points @ points[:rank].T)
-        directions = points.T @ (points @ (points.T @ weights))
-        return np.linalg.qr(directions.astype(np.float64))[0].astype(np.float32)
+        weights, _ = np.linalg.qr(seen @ seen[:rank].T)
+        directions = seen.T @ (seen @ (seen.T @ weights))
+        basis = np.linalg.qr(directions.astype(np.float64))[0].astype(np.float32)
+        held = np.square(unseen @ basis).sum()
+    # Any directions at all hold rank / d of the spread of noise.
+    return basis if held > 2 * rank / d * np.square(unseen).sum() else None
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})

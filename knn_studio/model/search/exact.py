@@ -5,13 +5,12 @@ from numba import njit
 
 from knn_studio.model.metrics import METRICS, Metric
 from knn_studio.model.parallel import map_blocks
+from knn_studio.model.search import simd
 from knn_studio.model.search.inputs import read_only
 
 _L2, _L1 = METRICS.index("l2"), METRICS.index("l1")
-# The most products of two bytes that an int32 can sum.
-_RUN = 1 << 15
 # Enough work to be worth a thread.
-_TASK_VALUES = 1 << 24
+_TASK_VALUES = 1 << 22
 
 
 def measure(
@@ -37,16 +36,6 @@ def _cosine_distance(ab: float, aa: float, bb: float) -> float:
 
 
 @njit(cache=True, nogil=True)
-def sum_of_differences(a: np.ndarray, b: np.ndarray) -> np.int32:
-    """The L1 distance between two short uint8 vectors."""
-    # Numba widens integers to 64 bits. Narrowing each step again lets the loop use SIMD.
-    total = np.int32(0)
-    for j in range(len(a)):
-        total = np.int32(total + abs(np.int32(np.int32(a[j]) - np.int32(b[j]))))
-    return total
-
-
-@njit(cache=True, nogil=True)
 def _measure_bytes(
     vectors: np.ndarray,
     queries: np.ndarray,
@@ -57,25 +46,17 @@ def _measure_bytes(
 ) -> None:
     for pair in range(len(rows)):
         total = aa = bb = 0.0
-        for start in range(0, vectors.shape[1], _RUN):
-            a = vectors[rows[pair], start : start + _RUN]
-            b = queries[owners[pair], start : start + _RUN]
-            run = run_a = run_b = np.int32(0)
+        for start in range(0, vectors.shape[1], simd.MAX_LENGTH):
+            a = vectors[rows[pair]][start : start + simd.MAX_LENGTH]
+            b = queries[owners[pair]][start : start + simd.MAX_LENGTH]
             if metric == _L2:
-                for j in range(len(a)):
-                    step = np.int16(np.int16(a[j]) - np.int16(b[j]))
-                    run = np.int32(run + np.int32(step) * np.int32(step))
+                total += simd.sum_of_squared_differences(a, b)
             elif metric == _L1:
-                run = sum_of_differences(a, b)
+                total += simd.sum_of_absolute_differences(a, b)
             else:
-                for j in range(len(a)):
-                    x, y = np.int32(a[j]), np.int32(b[j])
-                    run = np.int32(run + x * y)
-                    run_a = np.int32(run_a + x * x)
-                    run_b = np.int32(run_b + y * y)
-            total += float(run)
-            aa += float(run_a)
-            bb += float(run_b)
+                total += simd.sum_of_products(a, b)
+                aa += simd.sum_of_products(a, a)
+                bb += simd.sum_of_products(b, b)
         if metric == _L2:
             out[pair] = np.sqrt(total)
         elif metric == _L1:

@@ -5,8 +5,8 @@ from numba import njit
 
 from knn_studio.model.parallel import map_blocks
 from knn_studio.model.search.bound import safe_scale, sample_rows
-from knn_studio.model.search.exact import sum_of_differences
 from knn_studio.model.search.inputs import read_only
+from knn_studio.model.search.simd import sum_of_absolute_differences
 
 _MAX_GROUPS = 256
 _TILE_VALUES = 1 << 20
@@ -94,4 +94,4 @@ def _compare(queries: np.ndarray, codes: np.ndarray, scores: np.ndarray) -> None
     for start in range(0, len(codes), _CACHED_ROWS):
         for i in range(len(queries)):
             for row in range(start, min(start + _CACHED_ROWS, len(codes))):
-                scores[i, row] = sum_of_differences(queries[i], codes[row])
+                scores[i, row] = sum_of_absolute_differences(queries[i], codes[row])

@@ -10,7 +10,9 @@ from knn_studio.model.parallel import blocks
 from knn_studio.model.search.bound import Bound
 from knn_studio.model.search.shortlist import Shortlist
 
-_SCAN_PAIRS = 1 << 18
+# Going tile by tile bounds the memory, and keeps a row in cache for all the queries that need it.
+_TILE_PAIRS = 1 << 20
+_SAMPLE_ROWS = 256
 _HIGHEST_SCORE = float(np.finfo(np.float32).max)
 
 
@@ -30,25 +32,32 @@ def prune(shortlist: Shortlist, bound: Bound, exclude: np.ndarray, among: np.nda
     shortlist.consider(owners, rows)
     scores[owners, rows] = np.inf
 
-    # Rounding keeps order, so a float32 score under a ceiling is also under the rounded ceiling.
-    ceilings = np.minimum(bound.ceilings(shortlist.radii), _HIGHEST_SCORE).astype(np.float32)
-    answered = np.zeros(len(scores), bool)
-    for owner, ceiling in enumerate(ceilings):
-        rows = np.flatnonzero(scores[owner] <= ceiling)
-        if len(rows) <= bound.max_share * len(among):
-            shortlist.consider(np.full(len(rows), owner), rows)
-            answered[owner] = True
+    sample = scores[:, :: max(len(among) // _SAMPLE_ROWS, 1)]
+    answered = (sample <= _ceilings(shortlist, bound)).mean(axis=1) <= bound.max_share
+    if answered.any():
+        for tile in blocks(len(among), _TILE_PAIRS // len(scores)):
+            # Radii shrink as nearer rows turn up, so each tile gets fresh ceilings.
+            ceilings = _ceilings(shortlist, bound)
+            ceilings[~answered] = -np.inf
+            standing = scores[:, tile] <= ceilings
+            owners, rows = np.divmod(np.flatnonzero(standing), standing.shape[1])
+            shortlist.consider(owners, rows + tile.start)
     return answered
 
 
 def scan(shortlist: Shortlist, exclude: np.ndarray, among: np.ndarray) -> None:
     """Measure every allowed row. Each is read from memory once for all the queries."""
     m, allowed = len(exclude), np.flatnonzero(among)
-    for part in blocks(len(allowed), _SCAN_PAIRS // m):
+    for part in blocks(len(allowed), _TILE_PAIRS // m):
         rows = np.repeat(allowed[part], m)
         owners = np.tile(np.arange(m), len(rows) // m)
         wanted = rows != exclude[owners]
         shortlist.consider(owners[wanted], rows[wanted])
+
+
+def _ceilings(shortlist: Shortlist, bound: Bound) -> np.ndarray:
+    """(m, 1) finite float32 ceilings. Rounding keeps order, so no score crosses its ceiling."""
+    return np.minimum(bound.ceilings(shortlist.radii), _HIGHEST_SCORE).astype(np.float32)[:, None]
 
 
 def _promising(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +67,7 @@ def _promising(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     That finds nearly the lowest scores, several times faster than a partition of them all.
     """
     m, n = scores.shape
-    depth = max(n // (16 * count), 1)
+    depth = max(n // (48 * count), 1)
     width = n // depth
     count = min(count, width)
     piles = scores[:, : depth * width].reshape(m, depth, width)
