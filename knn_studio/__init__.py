@@ -1,0 +1,32 @@
+"""kNN Studio's Python API. Each name loads its libraries on first use, and none loads Qt."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from knn_studio.model.errors import InputError as InputError
+    from knn_studio.model.search import NeighborIndex as NeighborIndex
+    from knn_studio.model.votes import tally as tally
+    from knn_studio.storage.images import read_image as read_image
+    from knn_studio.storage.opening import open_dataset as open_dataset
+    from knn_studio.storage.resources import sample_path as sample_path
+
+_HOMES = {
+    "InputError": "model.errors",
+    "NeighborIndex": "model.search",
+    "open_dataset": "storage.opening",
+    "read_image": "storage.images",
+    "sample_path": "storage.resources",
+    "tally": "model.votes",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

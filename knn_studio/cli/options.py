@@ -1,0 +1,14 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knn_studio.model.metrics import Metric
+from knn_studio.model.votes import Weighting
+
+DatasetPath = Annotated[Path, typer.Argument(help="A folder of images or of dataset files.")]
+MetricName = Annotated[Metric, typer.Option("--metric", help="How distance is measured.")]
+Votes = Annotated[Weighting, typer.Option("--votes", help="One each, or weighted by 1/distance.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]

@@ -1,0 +1,105 @@
+"""What every dataset format is read into."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from knn_studio.model.pixels import flatten
+from knn_studio.storage.images import ImageError, Source, read_fitted, read_preview
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that was left out: its path inside the dataset, and why."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """(n, h, w, c) uint8 images at the working size, (n,) labels with -1 for none, and names."""
+
+    images: np.ndarray
+    labels: np.ndarray
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, part: slice) -> "Split":
+        return Split(self.images[part], self.labels[part], self.names[part])
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The (n, d) pixel vectors, sharing the memory of `images`."""
+        return flatten(self.images)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """An item is a position in `items`, where the training images come before the test images.
+
+    `files` has each item's file if the images were read from one file each.
+    """
+
+    path: Path
+    classes: list[str]
+    items: Split
+    train_count: int
+    files: Sequence[Path] = ()
+    resized: bool = False
+    skipped: Sequence[Skipped] = ()
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def train(self) -> Split:
+        return self.items[: self.train_count]
+
+    @cached_property
+    def test(self) -> Split | None:
+        return self.items[self.train_count :] or None
+
+    @property
+    def name(self) -> str:
+        return self.path.name or str(self.path)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The (h, w, c) of one image at the working size."""
+        return self.items.images.shape[1:]
+
+    def class_name(self, label: int) -> str:
+        return self.classes[label] if label >= 0 else "unlabeled"
+
+    def preview(self, item: int, side: int) -> np.ndarray:
+        """The best (h, w, c) picture of an item: from its file, while that is there to read."""
+        if self.resized:
+            with suppress(ImageError):
+                return read_preview(self.files[item], side)
+        return self.items.images[item]
+
+    def vector(self, image: Source | str) -> np.ndarray:
+        """The (d,) pixel vector of an image file, read just as the dataset's own files were."""
+        return flatten(read_fitted(Path(image) if isinstance(image, str) else image, self.shape))
+
+    def find(self, file: Path) -> int | None:
+        """The item that was read from this very file, if there is one."""
+        namesakes = (item for item, own in enumerate(self.files) if own.name == file.name)
+        return next((i for i in namesakes if self.files[i].resolve() == file.resolve()), None)
+
+
+def blank_images(count: int, shape: tuple[int, ...]) -> np.ndarray:
+    """Room for (count, h, w, c) images, stored plane by plane so that vectors need no copy."""
+    height, width, channels = shape
+    return np.empty((count, channels, height, width), np.uint8).transpose(0, 2, 3, 1)
+
+
+def numbered(train_count: int, total: int) -> list[str]:
+    """Names for images that have none: the split and the index within it."""
+    sizes = {"train": train_count, "test": total - train_count}
+    return [f"{split}/{index}" for split, size in sizes.items() for index in range(size)]

@@ -1,0 +1,47 @@
+"""Finds out what kind of dataset a path holds, and opens it."""
+
+import os
+from pathlib import Path
+
+from knn_studio.model.errors import InputError
+from knn_studio.model.steps import Steps, finish
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.formats import cifar, folder, idx
+
+PACKED = {cifar.BATCH: cifar.read, idx.IMAGES: idx.read}
+
+
+def open_dataset(path: str | os.PathLike[str]) -> Dataset:
+    """Open CIFAR-10 binary batches, IDX files or a folder of images."""
+    return finish(load_dataset(Path(path)))
+
+
+def is_dataset(path: Path) -> bool:
+    """Whether a path is meant as a dataset, and not as one image."""
+    return path.is_dir() or any(pattern.fullmatch(path.name) for pattern in PACKED)
+
+
+def load_dataset(path: Path) -> Steps[Dataset]:
+    """`open_dataset` with progress."""
+    path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100  A link keeps its own name.
+    try:
+        dataset = yield from _reader(path)
+    except OSError as error:
+        raise InputError(f"Cannot open {error.filename or path}: {error.strerror}.") from error
+    if not dataset.items:
+        causes = [f" {file.path}: {file.reason}." for file in dataset.skipped[:1]]
+        raise InputError(f"No readable images in {path}." + "".join(causes))
+    return dataset
+
+
+def _reader(path: Path) -> Steps[Dataset]:
+    path.stat()
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    for pattern, read in PACKED.items():
+        if matches := [file for file in files if pattern.fullmatch(file.name) and file.is_file()]:
+            return read(path, matches)
+    if not path.is_dir():
+        raise InputError(
+            f"{path} is not a dataset. Open a folder of images, CIFAR-10 batches or IDX files."
+        )
+    return folder.read(path)

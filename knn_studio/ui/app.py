@@ -1,0 +1,47 @@
+"""Starts Qt and the window."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from knn_studio.storage.resources import resource, sample_path
+from knn_studio.ui.settings import Settings
+from knn_studio.ui.shell.window import Window
+
+
+def run(dataset: Path | None) -> int:
+    """Show the window until it is closed, and return the exit code."""
+    app = QApplication(["knn-studio"])
+    window = start(app, dataset)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    return app.exec()
+
+
+def start(app: QApplication, dataset: Path | None, settings: Settings | None = None) -> Window:
+    app.setStyle("Fusion")
+    app.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    # A worker that runs Python, as while it imports a library, hands over to the UI this soon.
+    sys.setswitchinterval(0.001)
+    _collect_on_ui_thread(app)
+    window = Window(settings or Settings(app))
+    window.context.studio.open(dataset or sample_path())
+    window.show()
+    return window
+
+
+def _collect_on_ui_thread(app: QApplication) -> None:
+    """Python's collector runs on whichever thread trips it, but Qt objects must die on this one."""
+    gc.disable()
+
+    def collect() -> None:
+        _, _, passes = gc.get_count()
+        gc.collect(2 if passes > 600 else 1)
+
+    timer = QTimer(app, interval=200)
+    timer.timeout.connect(collect)
+    timer.start()

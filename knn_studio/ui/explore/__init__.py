@@ -1,0 +1,1 @@
+"""The Explore view: browse a dataset, and see an image's neighbors vote."""

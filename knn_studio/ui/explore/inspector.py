@@ -1,0 +1,123 @@
+"""The query beside one neighbor: where they differ, and how near it is among all images."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from knn_studio.model.pixels import difference
+from knn_studio.ui.context import Context
+from knn_studio.ui.jobs import Job
+from knn_studio.ui.theme import class_color, colors
+from knn_studio.ui.widgets.icons import IconButton
+from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.painting import RIGHT, Canvas, Painter, heat
+from knn_studio.ui.widgets.picture import Picture
+from knn_studio.ui.widgets.text import Elided, counted, describe, label, number
+
+BINS = 44
+# The mean difference that the heat map draws brightest. It is fixed, so that maps can be compared.
+HOTTEST = 160
+
+
+class Histogram(Canvas):
+    """The distances to all images, with one neighbor's marked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts, self.edges = np.empty(0, int), np.empty(0)
+        self.marked, self.label = 0.0, -1
+        self.setMinimumSize(170, 90)
+        describe(self, "Distances", "How many training images lie at each distance from the query.")
+
+    def show_counts(self, histogram: tuple[np.ndarray, np.ndarray]) -> None:
+        self.counts, self.edges = histogram
+        self.update()
+
+    def draw(self, painter: Painter, area: QRectF) -> None:
+        if not self.counts.any():
+            return
+        theme, plot = colors(), area.adjusted(0, 22, 0, -20)
+        title = f"Distances to all {counted(int(self.counts.sum()), 'image')}"
+        painter.text(QRectF(0, 0, area.width(), 18), title, theme.muted)
+        step = plot.width() / BINS
+        for place, count in enumerate(self.counts):
+            height = max(2, plot.height() * count / self.counts.max()) if count else 0
+            painter.box(
+                QRectF(place * step, plot.bottom() - height, step - 1, height), theme.faint, 1
+            )
+        low, high = self.edges[0], self.edges[-1]
+        x = 4 + (plot.width() - 8) * (self.marked - low) / (high - low)
+        color = class_color(self.label) if self.label >= 0 else theme.accent
+        painter.line(QPointF(x, plot.top() + 8), QPointF(x, plot.bottom()), color, 2)
+        painter.box(QRectF(x - 4, plot.top() + 4, 8, 8), color, 4)
+        painter.text(QRectF(x + 9, plot.top(), 80, 16), number(self.marked), size=11)
+        axis = QRectF(0, plot.bottom() + 2, area.width(), 18)
+        painter.text(axis, f"near {number(max(low, 0))}", theme.muted, size=11)
+        painter.text(axis, f"far {number(high)}", theme.muted, RIGHT, 11)
+
+
+class Inspector(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._querying, self._thumbnails = context.querying, context.thumbnails
+        self.rank = 0
+        self.heading, self._name = label(role="heading"), Elided(role="caption")
+        self.enlarge = IconButton("arrow-expand", "Enlarge the comparison", checkable=True)
+        self.query, self.neighbor = Picture("query"), Picture("neighbor")
+        self.heat, self.histogram = Picture("difference", crisp=True), Histogram()
+        describe(self.heat, "Difference", "Bright where the two images' pixels differ most.")
+        self._body = row(
+            (row(self.query, self.neighbor, self.heat), 5), (self.histogram, 4), gap=18
+        )
+        header = row(self.heading, (self._name, 1), self.enlarge, gap=10)
+        self.setLayout(column(header, (self._body, 1), gap=4))
+        self._measuring = Job(self)
+        self._querying.answer_changed.connect(self._measure)
+        self._thumbnails.arrived.connect(self._show_neighbor)
+        self.enlarge.toggled.connect(self._arrange)
+
+    def inspect(self, rank: int) -> None:
+        self.rank, answer = rank, self._querying.answer
+        if not (answer and answer.neighbors):
+            self.heading.setText("Compare with a neighbor")
+            self._name.clear()
+            for picture in (self.query, self.neighbor, self.heat):
+                picture.set_pixels(None)
+            return
+        near, dataset = answer.neighbors, answer.space.dataset
+        item = near.items[rank]
+        self.heading.setText(f"Compare with neighbor {rank + 1}")
+        self._name.setText(dataset.items.names[item])
+        self.query.set_pixels(answer.picture[answer.question.edits.window(answer.picture.shape)])
+        self.heat.set_pixels(heat(difference(answer.pixels, dataset.items.images[item]) / HOTTEST))
+        self.histogram.marked, self.histogram.label = near.distances[rank], int(near.labels[rank])
+        self.histogram.update()
+        self._show_neighbor()
+
+    def _show_neighbor(self) -> None:
+        if (answer := self._querying.answer) and self.rank < len(answer.neighbors):
+            item = int(answer.neighbors.items[self.rank])
+            side = self.neighbor.width() * self.devicePixelRatioF()
+            self.neighbor.image = self._thumbnails.image(item, side)
+            self.neighbor.crisp = self._thumbnails.crisp
+            self.neighbor.update()
+
+    def _measure(self) -> None:
+        self._measuring.cancel()
+        self.histogram.show_counts((np.empty(0, int), np.empty(0)))
+        if (answer := self._querying.answer) and answer.neighbors:
+            space, candidates = answer.space, answer.neighbors.candidates
+            self._measuring.start(
+                lambda: np.histogram(space.distances(answer.pixels, candidates), BINS),
+                self.histogram.show_counts,
+            )
+
+    def _arrange(self, large: bool) -> None:
+        directions = QBoxLayout.Direction
+        self._body.setDirection(directions.TopToBottom if large else directions.LeftToRight)
+        self._body.setStretch(1, 2 if large else 4)
+        self.enlarge.set_glyph("arrow-collapse" if large else "arrow-expand")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_neighbor()

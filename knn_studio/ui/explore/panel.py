@@ -1,0 +1,68 @@
+"""The card that holds the query and all that is known about it."""
+
+from PySide6.QtWidgets import QFrame, QStackedLayout
+
+from knn_studio.ui.context import Context
+from knn_studio.ui.explore.editor import Editor
+from knn_studio.ui.explore.inspector import Inspector
+from knn_studio.ui.explore.neighbors import NeighborList
+from knn_studio.ui.explore.numbers import Numbers
+from knn_studio.ui.explore.verdict import Verdict
+from knn_studio.ui.widgets.icons import IconButton
+from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.text import Elided, tooltip
+
+
+class QueryPanel(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._querying = querying = context.querying
+        self.editor, self.verdict = Editor(querying), Verdict(context)
+        self.neighbors, self.inspector = NeighborList(context), Inspector(context)
+        self.numbers, self.title = Numbers(), Elided(role="caption")
+        self.back = IconButton("arrow-left", "Back", "Back to the previous query.")
+        self.forward = IconButton("arrow-right", "Forward", "Forward to the next query.")
+        choose = IconButton("image-plus-outline", "Choose an image", "Query with an image file.")
+
+        heading = row((self.title, 1), self.back, self.forward, choose, gap=0)
+        top = row(self.editor, (column(heading, (self.verdict, 1), gap=0), 1), gap=22)
+        inset = (3, 0, 13, 0)
+        rule, inspector = row(frame(role="rule"), margin=inset), row(self.inspector, margin=inset)
+        self._lower = QStackedLayout()
+        self._lower.addWidget(frame(column((self.neighbors, 15), rule, (inspector, 8), gap=5)))
+        self._lower.addWidget(frame(row(self.numbers, margin=inset)))
+        self.setLayout(
+            column(row((top, 1), margin=inset), (self._lower, 1), gap=12, margin=(15, 14, 5, 10))
+        )
+
+        self.back.clicked.connect(lambda: querying.step(-1))
+        self.forward.clicked.connect(lambda: querying.step(1))
+        choose.clicked.connect(context.image_wanted)
+        self.neighbors.grid.picked.connect(self.inspector.inspect)
+        self.inspector.enlarge.toggled.connect(self.neighbors.setHidden)
+        self.editor.numbers.toggled.connect(self._show_numbers)
+        self.editor.picture.pointed.connect(self.numbers.point)
+        self.numbers.moved.connect(self._move_lens)
+        querying.answer_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        answer = self._querying.answer
+        self.title.setText(f"Prediction for {answer.question.query.name}" if answer else "")
+        self.title.setToolTip(tooltip(self.title.text()))
+        self.back.setEnabled(self._querying.can_step(-1))
+        self.forward.setEnabled(self._querying.can_step(1))
+        self.neighbors.grid.set_current(0 if answer and answer.neighbors else -1)
+        self.inspector.inspect(0)
+        self.numbers.set_pixels(answer.pixels if answer else None)
+
+    def _show_numbers(self, on: bool) -> None:
+        self._lower.setCurrentIndex(int(on))
+        self._move_lens()
+
+    def _move_lens(self) -> None:
+        picture = self.editor.picture
+        picture.lens = self.numbers.lens if self.editor.numbers.isChecked() else None
+        picture.spot = self.numbers.spot
+        picture.refresh()

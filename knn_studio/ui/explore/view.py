@@ -1,0 +1,35 @@
+"""The browser beside the query panel."""
+
+from PySide6.QtWidgets import QSplitter
+
+from knn_studio.storage.images import Source
+from knn_studio.ui.context import Context, View
+from knn_studio.ui.explore.browser import Browser
+from knn_studio.ui.explore.panel import QueryPanel
+from knn_studio.ui.widgets.layouts import row
+
+
+class ExploreView(View):
+    title = "Explore"
+    glyph = "image-search-outline"
+    hint = "Drop or paste an image anywhere to find its neighbors, or drop a folder to open it"
+    invitation = "Find its neighbors"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.browser, self.panel = Browser(context), QueryPanel(context)
+        halves = QSplitter(childrenCollapsible=False, handleWidth=6)
+        halves.addWidget(self.browser)
+        halves.addWidget(self.panel)
+        halves.setSizes([4700, 5300])
+        self.setLayout(row(halves))
+        self.setFocusProxy(self.browser.grid)
+        context.querying.answer_changed.connect(self._describe)
+
+    def take(self, source: int | Source) -> None:
+        self.context.querying.ask(source)
+
+    def _describe(self) -> None:
+        answer = self.context.querying.answer
+        left_out = answer and answer.question.query.in_training
+        self.set_status("Exact search" + (" · the query itself is left out" if left_out else ""))

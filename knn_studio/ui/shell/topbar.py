@@ -1,0 +1,85 @@
+"""What the neighbor views share: the dataset, the distance, the weighting and k."""
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+
+from knn_studio.storage.resources import sample_path
+from knn_studio.ui.shell.skipped import SkippedDialog
+from knn_studio.ui.state import Studio
+from knn_studio.ui.widgets.controls import Choice, CountSlider, button
+from knn_studio.ui.widgets.icons import IconButton
+from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.text import Elided, counted, label, tooltip
+
+
+class TopBar(QFrame):
+    def __init__(self, studio: Studio, open_menu: QMenu) -> None:
+        super().__init__()
+        self.setProperty("role", "bar")
+        self._studio = studio
+        opener = IconButton("folder-open-outline", "Open a dataset")
+        opener.setMenu(open_menu)
+        opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        opener.setIconSize(QSize(24, 24))
+        opener.setFixedSize(64, 40)
+        self.title, self.summary = Elided("kNN Studio", "title"), Elided(role="caption")
+        self.skipped = button("", self._list_skipped, "link")
+        self.own_data = button("Open your own data", role="link")
+        self.own_data.setMenu(open_menu)
+        self.distance = Choice(
+            {"l2": "L2 (Euclidean)", "l1": "L1 (Manhattan)", "cosine": "Cosine"},
+            "Distance",
+            "L2 is the straight line between two vectors, L1 the sum of their differences, and "
+            "cosine compares their directions alone.",
+        )
+        self.weighting = Choice(
+            {"equal": "Equal", "distance": "By distance"},
+            "Votes",
+            "Every neighbor has one vote, or nearer ones count more: 1 divided by their distance.",
+        )
+        self.k = CountSlider("k", "How many of the nearest images vote. Keys: [ and ].")
+        self.k.setMinimumWidth(170)
+        self.k.setMaximumWidth(340)
+        self.controls = frame(
+            row(
+                *(label("Distance", "muted"), self.distance, 10),
+                *(label("Votes", "muted"), self.weighting, 14),
+                *(label("k", "title"), (self.k, 1)),
+            )
+        )
+        self.controls.setMaximumWidth(780)
+        details = row(self.summary, self.skipped, self.own_data, ..., gap=4)
+        names = column(..., self.title, details, ..., gap=0)
+        self.setLayout(row(opener, 9, (names, 2), (self.controls, 3), margin=(6, 0, 14, 0)))
+        self.setFixedHeight(54)
+
+        self.distance.chosen.connect(studio.set_metric)
+        self.weighting.chosen.connect(studio.set_weighting)
+        self.k.chosen.connect(studio.set_k)
+        for signal in (studio.space_changed, studio.vote_changed):
+            signal.connect(self._show_settings)
+        studio.dataset_changed.connect(self._show_dataset)
+        self._show_settings()
+        self._show_dataset()
+
+    def _show_settings(self) -> None:
+        self.distance.show_value(self._studio.metric)
+        self.weighting.show_value(self._studio.weighting)
+        self.k.show_value(self._studio.k, self._studio.k_limit)
+
+    def _show_dataset(self) -> None:
+        dataset = self._studio.dataset
+        is_sample = dataset is None or dataset.path == sample_path()
+        self.own_data.setVisible(is_sample)
+        self.skipped.setVisible(bool(dataset and dataset.skipped))
+        if dataset:
+            self.title.setText("Fashion-MNIST sample" if is_sample else dataset.name)
+            self.title.setToolTip(tooltip(str(dataset.path)))
+            sizes = (counted(len(dataset.items), "image"), counted(len(dataset.classes), "class"))
+            self.summary.setText(" · ".join([*sizes, *dataset.notes]))
+            self.summary.setToolTip(tooltip(*sizes, *dataset.notes))
+            self.skipped.setText(f"{len(dataset.skipped):,} skipped")
+
+    def _list_skipped(self) -> None:
+        assert self._studio.dataset
+        SkippedDialog(self, self._studio.dataset.skipped).open()

@@ -1,0 +1,165 @@
+"""The main window: it holds the views, and routes what the user opens, drops or pastes."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QPoint, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QStackedWidget,
+)
+
+from knn_studio.storage.images import SUFFIXES, Source
+from knn_studio.storage.opening import is_dataset
+from knn_studio.ui.context import Context, View
+from knn_studio.ui.explore.view import ExploreView
+from knn_studio.ui.jobs import Job
+from knn_studio.ui.settings import Settings
+from knn_studio.ui.shell import drops
+from knn_studio.ui.shell.menus import build_menus
+from knn_studio.ui.shell.rail import Rail
+from knn_studio.ui.shell.topbar import TopBar
+from knn_studio.ui.theme import THEMES, apply_theme
+from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.notice import ErrorBanner, ProgressBanner
+from knn_studio.ui.widgets.text import Elided
+
+
+class Window(QMainWindow):
+    VIEWS: tuple[type[View], ...] = (ExploreView,)
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.set_theme(settings.read("theme", THEMES[0], THEMES))
+        self.context = Context(self, settings)
+        studio = self.context.studio
+        self.topbar, self.rail = TopBar(studio, build_menus(self)), Rail(self.VIEWS)
+        self.error, self.progress = ErrorBanner(), ProgressBanner(studio.loading)
+        self._pages = QStackedWidget()
+        self._hint, self._status = Elided(role="caption"), Elided(role="caption")
+        page = column(self.error, self.progress, (self._pages, 1), margin=12)
+        footer = frame(row(self._hint, ..., self._status, margin=(12, 5, 12, 5)), "bar")
+        body = row(self.rail, (page, 1), gap=0)
+        self.setCentralWidget(frame(column(self.topbar, (body, 1), footer, gap=0)))
+        self.setWindowTitle("kNN Studio")
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(settings.read("geometry", QByteArray())):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+
+        self.rail.group.idClicked.connect(lambda number: self.show_view(self.VIEWS[number]))
+        self.context.menu_wanted.connect(self._offer_views)
+        self.context.image_wanted.connect(self.choose_image)
+        self.context.querying.job.busy_changed.connect(self._dismiss_error)
+        studio.loading.busy_changed.connect(self._dismiss_error)
+        studio.failed.connect(self.error.report)
+        studio.dataset_changed.connect(self._name_window)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self.show_view(ExploreView)
+
+    @property
+    def view(self) -> View:
+        view = self._pages.currentWidget()
+        assert isinstance(view, View)
+        return view
+
+    def show_view(self, kind: type[View]) -> View:
+        """Switch to a view, which is built when it is first shown."""
+        view = self._pages.findChild(kind)
+        if view is None:
+            self._pages.addWidget(view := kind(self.context))
+            view.status_changed.connect(self._show_status)
+            for field in view.findChildren(QLineEdit):
+                field.setAcceptDrops(False)  # A drop anywhere is for the window.
+        self._pages.setCurrentWidget(view)
+        self.rail.group.button(self.VIEWS.index(kind)).setChecked(True)
+        self.topbar.controls.setVisible(view.uses_neighbors)
+        self._show_status()
+        view.setFocus()
+        return view
+
+    def set_theme(self, theme: str) -> None:
+        self.theme = theme
+        self._settings.setValue("theme", theme)
+        apply_theme(theme)
+
+    def receive(self, source: Source) -> None:
+        """Open a dataset, or hand an image to the current view."""
+        if isinstance(source, Path) and is_dataset(source):
+            self.context.studio.open(source)
+        else:
+            self.view.take(source)
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Open a folder"):
+            self.context.studio.open(Path(folder))
+
+    def choose_dataset_file(self) -> None:
+        if file := QFileDialog.getOpenFileName(self, "Open a dataset file")[0]:
+            self.context.studio.open(Path(file))
+
+    def choose_image(self) -> None:
+        kinds = f"Images ({' '.join(f'*{suffix}' for suffix in sorted(SUFFIXES))});;All files (*)"
+        if file := QFileDialog.getOpenFileName(self, "Choose an image", filter=kinds)[0]:
+            self.receive(Path(file))
+
+    def paste(self) -> None:
+        self._take(QApplication.clipboard().mimeData())
+
+    def _take(self, mime: QMimeData | None) -> None:
+        if mime and (found := drops.sources(mime)):
+            self.receive(found[0])
+        else:
+            self.error.report("That holds no image. Copy an image or an image file, then paste it.")
+
+    def _offer_views(self, item: int, where: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for kind in self.VIEWS:
+            menu.addAction(kind.invitation, partial(self._send, item, kind))
+        menu.popup(where)
+
+    def _send(self, item: int, kind: type[View]) -> None:
+        self.show_view(kind).take(item)
+
+    def _show_status(self) -> None:
+        self._hint.setText(self.view.hint)
+        self._status.setText(self.view.status)
+
+    def _name_window(self) -> None:
+        self.setWindowTitle(f"{self.topbar.title.text()} — kNN Studio")
+
+    def _dismiss_error(self, busy: bool) -> None:
+        if busy:
+            self.error.hide()
+
+    def _follow_system(self) -> None:
+        apply_theme(self.theme)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if drops.offers_something(event.mimeData()):
+            # Never accept a move: the file manager would delete the user's file.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._take(event.mimeData())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        steps = {Qt.MouseButton.BackButton: -1, Qt.MouseButton.ForwardButton: 1}
+        if event.button() in steps:
+            self.context.querying.step(steps[event.button()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.sync()
+        self.hide()
+        for job in self.findChildren(Job):
+            job.close()

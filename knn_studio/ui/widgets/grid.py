@@ -1,0 +1,213 @@
+"""A scrolling grid of thumbnails. Only visible tiles cost anything, however many there are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+
+from knn_studio.ui.theme import class_color, colors
+from knn_studio.ui.thumbnails import Thumbnails
+from knn_studio.ui.widgets.painting import CENTER, RIGHT, Painter, painting
+from knn_studio.ui.widgets.text import tooltip
+
+GAP = 7
+EDGE = 3  # Room for the outline of the current tile.
+STRIPE = 5
+CAPTION = 20
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A dataset item, with a stripe in the color of `label`. `tip` has the lines of its tooltip."""
+
+    item: int
+    label: int
+    tip: tuple[str, ...] = ()
+    badge: str = ""
+    caption: str = ""
+    detail: str = ""
+    dim: bool = False
+
+
+class Grid(QAbstractScrollArea):
+    """Tiles are known by position; `tile_at` makes each one when it is needed."""
+
+    picked = Signal(int)  # By a click or an arrow key.
+    activated = Signal(int)  # By a double click or Enter.
+    menu_wanted = Signal(int, QPoint)  # The item, and where on the screen.
+    zoomed = Signal(int)
+
+    def __init__(
+        self, thumbnails: Thumbnails, tile_at: Callable[[int], Tile], captions: bool = False
+    ) -> None:
+        super().__init__()
+        self._thumbnails, self.tile_at = thumbnails, tile_at
+        self._footer = STRIPE + (CAPTION if captions else 0)
+        self.count, self.current, self.side = 0, -1, 80
+        self.empty_text = ""
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.viewport().setAutoFillBackground(False)
+        thumbnails.arrived.connect(self.viewport().update)
+
+    def set_count(self, count: int) -> None:
+        self.count = count
+        self.current = self.current if self.current < count else -1
+        self._lay_out()
+
+    def set_side(self, side: int) -> None:
+        """Aim for tiles of this size. The top row's first tile stays in view."""
+        first = self.verticalScrollBar().value() // self._row_height * self.columns
+        self.side = side
+        self._lay_out()
+        self.verticalScrollBar().setValue(first // self.columns * self._row_height)
+
+    def set_current(self, position: int) -> None:
+        """Outline a tile and scroll to it; -1 for none."""
+        self.current = position
+        if position >= 0:
+            bar, rect = self.verticalScrollBar(), self.tile_rect(position)
+            below = rect.bottom() + self._footer + EDGE - self.viewport().height()
+            bar.setValue(bar.value() + int(min(rect.top() - EDGE, max(below, 0))))
+            self.setAccessibleDescription(", ".join(self.tile_at(position).tip))
+        self.viewport().update()
+
+    @property
+    def columns(self) -> int:
+        return max(1, round(self._width / (self.side + GAP)))
+
+    @property
+    def _width(self) -> int:
+        return max(self.viewport().width() - 2 * EDGE, 16) + GAP
+
+    @property
+    def _row_height(self) -> int:
+        return self._width // self.columns + self._footer
+
+    def side_to_fit(self, count: int, smallest: int, largest: int) -> int:
+        """The largest tile at which `count` of them need no scrolling."""
+        for columns in range(
+            max(1, self._width // (largest + GAP)), self._width // (smallest + GAP)
+        ):
+            pitch = self._width // columns
+            if -(-count // columns) * (pitch + self._footer) <= self.viewport().height():
+                return pitch - GAP
+        return smallest
+
+    def tile_rect(self, position: int) -> QRectF:
+        row, column = divmod(position, self.columns)
+        left = EDGE + column * self._width // self.columns
+        top = EDGE + row * self._row_height - self.verticalScrollBar().value()
+        side = self._width // self.columns - GAP
+        return QRectF(left, top, side, side)
+
+    def position_at(self, point: QPointF) -> int:
+        row = int(point.y() - EDGE + self.verticalScrollBar().value()) // self._row_height
+        column = int(point.x() - EDGE) * self.columns // self._width
+        position = row * self.columns + column
+        return position if 0 <= column < self.columns and 0 <= position < self.count else -1
+
+    def _lay_out(self) -> None:
+        bar, height = self.verticalScrollBar(), self.viewport().height()
+        bar.setRange(0, max(0, -(-self.count // self.columns) * self._row_height - height))
+        bar.setPageStep(height)
+        bar.setSingleStep(30)
+        bar.setEnabled(bar.maximum() > 0)
+        self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        top, view = self.verticalScrollBar().value(), self.viewport()
+        first = top // self._row_height * self.columns
+        last = ((top + view.height()) // self._row_height + 1) * self.columns
+        with painting(view) as painter:
+            if not self.count:
+                painter.text(QRectF(view.rect()), self.empty_text, colors().muted, CENTER, 13)
+            for position in range(first, min(last, self.count)):
+                self._draw(painter, position)
+
+    def _draw(self, painter: Painter, position: int) -> None:
+        tile, rect = self.tile_at(position), self.tile_rect(position)
+        side, radius = rect.width(), min(5, rect.width() / 12)
+        painter.setOpacity(0.35 if tile.dim else 1)
+        image = self._thumbnails.image(tile.item, side * self.devicePixelRatioF())
+        painter.picture(rect, image, radius, self._thumbnails.crisp)
+        painter.box(QRectF(rect.x(), rect.bottom() + 2, side, 3), class_color(tile.label), 1.5)
+        painter.setOpacity(1)
+        if tile.badge:
+            badge = QRectF(rect.x() + 4, rect.y() + 4, 12 + 8 * len(tile.badge), 19)
+            painter.box(badge, QColor(12, 13, 16, 190), 5)
+            painter.text(badge, tile.badge, "white", CENTER, 11, bold=True)
+        if tile.caption or tile.detail:
+            below = QRectF(rect.x(), rect.bottom() + STRIPE, side, CAPTION)
+            size = 12 if side > 96 else 10
+            below.setWidth(side - painter.text(below, tile.detail, colors().muted, RIGHT, size) - 4)
+            painter.text(below, tile.caption, colors().muted if tile.dim else None, size=size)
+        if position == self.current:
+            color = colors().accent if self.hasFocus() else colors().text
+            painter.outline(rect.adjusted(-1.5, -1.5, 1.5, 1.5), color, radius + 1.5, 2.5)
+
+    def _pick(self, position: int) -> None:
+        self.set_current(position)
+        self.picked.emit(position)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            event.ignore()
+        elif (position := self.position_at(event.position())) >= 0:
+            self._pick(position)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            event.ignore()
+        elif self.current >= 0 and self.position_at(event.position()) >= 0:
+            self.activated.emit(self.current)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        position = self.position_at(QPointF(event.pos())) if by_mouse else self.current
+        if position >= 0:
+            self.menu_wanted.emit(self.tile_at(position).item, event.globalPos())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoomed.emit(event.angleDelta().y() // 10)
+        else:
+            super().wheelEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        page = max(1, self.viewport().height() // self._row_height) * self.columns
+        key = Qt.Key
+        steps: dict[int, int] = {
+            key.Key_Left: -1, key.Key_Right: 1,
+            key.Key_Up: -self.columns, key.Key_Down: self.columns,
+            key.Key_PageUp: -page, key.Key_PageDown: page,
+            key.Key_Home: -self.count, key.Key_End: self.count,
+        }  # fmt: skip
+        if event.key() in steps and self.count:
+            self._pick(min(max(self.current + steps[event.key()], 0), self.count - 1))
+        elif event.key() in (key.Key_Return, key.Key_Enter) and self.current >= 0:
+            self.activated.emit(self.current)
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            position = self.position_at(QPointF(event.pos()))
+            lines = self.tile_at(position).tip if position >= 0 else ()
+            QToolTip.showText(event.globalPos(), tooltip(*lines), self)
+            return True
+        return super().viewportEvent(event)

@@ -1,0 +1,126 @@
+"""Drawing that the custom widgets share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPaintEvent, QPen, QTransform
+from PySide6.QtWidgets import QWidget
+
+from knn_studio.ui.theme import colors
+
+LEFT = Qt.AlignmentFlag.AlignLeft
+RIGHT = Qt.AlignmentFlag.AlignRight
+CENTER = Qt.AlignmentFlag.AlignHCenter
+# Images up to this size are enlarged with crisp pixels.
+TINY = 64
+FORMATS = {
+    1: QImage.Format.Format_Grayscale8,
+    3: QImage.Format.Format_RGB888,
+    4: QImage.Format.Format_RGBA8888,
+}
+Color = QColor | str
+
+
+def to_qimage(pixels: np.ndarray) -> QImage:
+    """A copy of (h, w, c) uint8 pixels, in the format that Qt paints fastest."""
+    pixels = np.ascontiguousarray(pixels)
+    height, width, channels = pixels.shape
+    shared = QImage(pixels.data, width, height, width * channels, FORMATS[channels])
+    return shared.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+def heat(values: np.ndarray) -> np.ndarray:
+    """Values from 0 to 1 as uint8 colors that brighten steadily from black-violet to yellow."""
+    stops = np.array([(8, 4, 28), (92, 18, 110), (190, 56, 82), (246, 142, 18), (250, 250, 150)])
+    places = np.linspace(0, 1, len(stops))
+    return np.stack([np.interp(values, places, ramp) for ramp in stops.T], -1).astype(np.uint8)
+
+
+def fitted(size: QSizeF, area: QRectF) -> QRectF:
+    """The largest rectangle of a shape in the middle of an area."""
+    rect = QRectF(QPointF(), size.scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    rect.moveCenter(area.center())
+    return rect
+
+
+@contextmanager
+def painting(widget: QWidget) -> Iterator["Painter"]:
+    painter = Painter(widget)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    try:
+        yield painter
+    finally:
+        painter.end()
+
+
+class Painter(QPainter):
+    def box(self, rect: QRectF, color: Color, radius: float = 0) -> None:
+        self.setPen(Qt.PenStyle.NoPen)
+        self.setBrush(QColor(color))
+        self.drawRoundedRect(rect, radius, radius)
+
+    def outline(self, rect: QRectF, color: Color, radius: float = 0, width: float = 2) -> None:
+        self.setPen(QPen(QColor(color), width))
+        self.setBrush(Qt.BrushStyle.NoBrush)
+        self.drawRoundedRect(rect, radius, radius)
+
+    def line(self, start: QPointF, end: QPointF, color: Color, width: float = 1) -> None:
+        self.setPen(QPen(QColor(color), width))
+        self.drawLine(start, end)
+
+    def text(
+        self,
+        rect: QRectF,
+        text: str,
+        color: Color | None = None,
+        align: Qt.AlignmentFlag = LEFT,
+        size: int = 12,
+        bold: bool = False,
+    ) -> float:
+        """One line, shortened to fit. Returns the width that it took."""
+        font = self.font()
+        font.setPixelSize(size)
+        font.setWeight(QFont.Weight.Bold if bold else QFont.Weight.Normal)
+        self.setFont(font)
+        self.setPen(QColor(color or colors().text))
+        metrics = self.fontMetrics()
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()) + 1)
+        self.drawText(
+            rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
+        )
+        return metrics.horizontalAdvance(text)
+
+    def picture(
+        self, rect: QRectF, image: QImage, radius: float = 6, crisp: bool | None = None
+    ) -> None:
+        """An image that covers a rectangle with round corners. Tiny ones keep crisp pixels."""
+        scale = max(rect.width() / image.width(), rect.height() / image.height())
+        if crisp is None:
+            crisp = max(image.width(), image.height()) <= TINY
+        ratio = self.device().devicePixelRatioF()
+        if not crisp and scale * ratio < 0.7:
+            # A brush samples four pixels at most, which is too few to shrink a photo.
+            size = (QSizeF(image.size()) * scale * ratio).toSize()
+            small = image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+            image = image if small.isNull() else small
+            scale = max(rect.width() / image.width(), rect.height() / image.height())
+        corner = rect.center() - QPointF(image.width(), image.height()) * scale / 2
+        brush = QBrush(image)
+        brush.setTransform(QTransform(scale, 0, 0, scale, corner.x(), corner.y()))
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not crisp)
+        self.setPen(Qt.PenStyle.NoPen)
+        self.setBrush(brush)
+        self.drawRoundedRect(rect, radius, radius)
+
+
+class Canvas(QWidget):
+    """A widget that draws itself in `draw`."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with painting(self) as painter:
+            self.draw(painter, QRectF(self.rect()))
+
+    def draw(self, painter: Painter, area: QRectF) -> None:
+        raise NotImplementedError

@@ -1,0 +1,130 @@
+"""From an image to its nearest training images and their vote."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from knn_studio.model.edits import Edits
+from knn_studio.model.errors import InputError
+from knn_studio.model.metrics import Metric
+from knn_studio.model.pixels import flatten
+from knn_studio.model.votes import UNLABELED, Tally, Weighting, tally
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import Source, as_image, fit, read_fitted, read_preview
+
+if TYPE_CHECKING:
+    from knn_studio.model.search import NeighborIndex
+
+PREVIEW_SIDE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """An image to search with: an item of the dataset, or a file or bytes from outside it."""
+
+    dataset: Dataset
+    source: int | Source
+
+    @classmethod
+    def of(cls, dataset: Dataset, source: int | Source) -> "Query":
+        """A query that knows the dataset's own files as items, so that they are left out."""
+        item = dataset.find(source) if isinstance(source, Path) else None
+        return cls(dataset, source if item is None else item)
+
+    @property
+    def item(self) -> int | None:
+        return self.source if isinstance(self.source, int) else None
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.source, int):
+            return self.dataset.items.names[self.source]
+        return self.source.name if isinstance(self.source, Path) else "Pasted image"
+
+    @property
+    def label(self) -> int:
+        return UNLABELED if self.item is None else int(self.dataset.items.labels[self.item])
+
+    @property
+    def in_training(self) -> bool:
+        return self.item is not None and self.item < self.dataset.train_count
+
+    @cached_property
+    def picture(self) -> np.ndarray:
+        """The (h, w, c) image to show, and to edit."""
+        if isinstance(self.source, int):
+            return self.dataset.preview(self.source, PREVIEW_SIDE)
+        return read_preview(self.source, PREVIEW_SIDE)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """The (h, w, c) image at the dataset's working size."""
+        if isinstance(self.source, int):
+            return self.dataset.items.images[self.source]
+        return read_fitted(self.source, self.dataset.shape)
+
+    def edited(self, edits: Edits) -> tuple[np.ndarray, np.ndarray]:
+        """The picture with all edits but the crop, and the working-size pixels with all of them."""
+        if edits == Edits():
+            return self.picture, self.pixels
+        picture = edits.retouch(self.picture)
+        return picture, fit(as_image(picture[edits.window(picture.shape)]), self.dataset.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """Training images, nearest first. `candidates` marks all that could have been chosen."""
+
+    items: np.ndarray
+    distances: np.ndarray
+    labels: np.ndarray
+    candidates: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def vote(self, k: int, weighting: Weighting) -> Tally:
+        return tally(self.labels[:k], self.distances[:k], weighting)
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A dataset's training images under one distance."""
+
+    dataset: Dataset
+    metric: Metric
+
+    @cached_property
+    def index(self) -> "NeighborIndex":
+        from knn_studio.model.search import NeighborIndex  # Loads Numba.
+
+        return NeighborIndex(self.dataset.train.vectors, self.metric)
+
+    def candidates(self, query: Query, voters_only: bool = True) -> np.ndarray:
+        """The (n,) mask of possible neighbors: not the query, and labeled if any other is."""
+        others = np.ones(self.dataset.train_count, bool)
+        if query.in_training:
+            others[query.item] = False
+        voters = others & (self.dataset.train.labels != UNLABELED)
+        return voters if voters_only and voters.any() else others
+
+    def nearest(self, pixels: np.ndarray, count: int, candidates: np.ndarray) -> Neighbors:
+        """Up to `count` of the candidates that are nearest to an image at the working size."""
+        distances, items = np.empty((1, 0)), np.empty((1, 0), np.int64)
+        if count := min(count, int(candidates.sum())):
+            distances, items = self.index.search(flatten(pixels)[None], count, among=candidates)
+        return Neighbors(items[0], distances[0], self.dataset.train.labels[items[0]], candidates)
+
+    def classify(self, query: Query, k: int) -> Neighbors:
+        """Exactly the k voters of a query."""
+        candidates = self.candidates(query)
+        if not 1 <= k <= (most := int(candidates.sum())):
+            raise InputError(f"k is {k}, but must be from 1 to the {most:,} possible neighbors.")
+        return self.nearest(query.pixels, k, candidates)
+
+    def distances(self, pixels: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        """The distance to every candidate."""
+        return self.index.distances(flatten(pixels))[candidates]

@@ -1,0 +1,37 @@
+import os
+import sys
+
+import pytest
+from hypothesis import settings
+
+from knn_studio.model.errors import InputError
+from knn_studio.ui.display import check_libraries
+from tests.pictures import noise, save
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure():
+    """Say which system libraries are missing before pytest-qt trips over them."""
+    if sys.platform == "linux":
+        try:
+            check_libraries(os.environ["QT_QPA_PLATFORM"])
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+
+
+@pytest.fixture
+def pets(tmp_path):
+    """Flat 10x10 images whose five nearest to black are dog, dog, dog, cat, panda."""
+    names = ["dog/a", "dog/b", "dog/c", "cat/d", "panda/e", "cat/f", "cat/g", "cat/h"]
+    for rank, name in enumerate(names, 1):
+        save(tmp_path / "pets" / f"{name}.png", noise(10, 10) * 0 + 10 * rank)
+    return tmp_path / "pets"
+
+
+@pytest.fixture
+def black(tmp_path):
+    return save(tmp_path / "black.png", noise(10, 10) * 0)
