@@ -26,10 +26,10 @@ class Bound(Protocol):
 
 
 def sample_rows(vectors: np.ndarray, count: int) -> np.ndarray:
-    """A repeatable random choice of `count` rows, or fewer if the rows are few or very long."""
+    """`count` rows in a repeatable random order, or fewer if the rows are few or very long."""
     n, d = vectors.shape
     count = max(1, min(count, n, _SAMPLE_VALUES // d))
-    return vectors[np.sort(np.random.default_rng(0).choice(n, count, replace=False))]
+    return vectors[np.random.default_rng(0).choice(n, count, replace=False)]
 
 
 def safe_scale(sample: np.ndarray) -> float:

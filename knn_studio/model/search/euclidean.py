@@ -32,7 +32,7 @@ def euclidean_bounds(vectors: np.ndarray, *, unit: bool, project: bool) -> list[
     bounds: list[Bound] = []
     if project and d > _MAX_RANK:
         count = min(len(vectors) // 8, _SAMPLE_ROWS)
-        basis = _learn_basis(frame.place(sample_rows(vectors, count))[0])
+        basis = _learn_basis(frame, sample_rows(vectors, count))
         if basis is not None:
             bounds.append(EuclideanBound(vectors, frame, basis))
     return [*bounds, EuclideanBound(vectors, frame, None)]
@@ -127,15 +127,17 @@ class EuclideanBound:
         return sketch
 
 
-def _learn_basis(points: np.ndarray) -> np.ndarray | None:
+def _learn_basis(frame: _Frame, sample: np.ndarray) -> np.ndarray | None:
     """(d, rank) orthonormal directions that hold most of the spread, or None if no few do.
 
     They come from subspace iteration, and only speed depends on how good they are. Householder QR
     in float64 makes them orthonormal even when the points span fewer dimensions.
     """
-    d = points.shape[1]
-    points = points / max(points.max(), -points.min(), 1)
-    unseen, seen = points[::16], np.delete(points, np.s_[::16], axis=0)
+    count, d = sample.shape
+    points, squares = frame.place(sample)
+    # The repeated products below would overflow at the frame's scale.
+    points /= max(float(np.sqrt(squares.max())), 1.0)
+    unseen, seen = np.split(points, [count // 16 + 1])
     rank = min(_MAX_RANK, d // 8, len(seen))
     with single_threaded_blas():
         weights, _ = np.linalg.qr(seen @ seen[:rank].T)

@@ -44,8 +44,13 @@ def _measure_bytes(
     metric: int,
     out: np.ndarray,
 ) -> None:
+    bb = 0.0
     for pair in range(len(rows)):
-        total = aa = bb = 0.0
+        total = aa = 0.0
+        # A query's pairs mostly come together, and share its squared length.
+        new_query = pair == 0 or owners[pair] != owners[pair - 1]
+        if new_query:
+            bb = 0.0
         for start in range(0, vectors.shape[1], simd.MAX_LENGTH):
             a = vectors[rows[pair]][start : start + simd.MAX_LENGTH]
             b = queries[owners[pair]][start : start + simd.MAX_LENGTH]
@@ -56,7 +61,8 @@ def _measure_bytes(
             else:
                 total += simd.sum_of_products(a, b)
                 aa += simd.sum_of_products(a, a)
-                bb += simd.sum_of_products(b, b)
+                if new_query:
+                    bb += simd.sum_of_products(b, b)
         if metric == _L2:
             out[pair] = np.sqrt(total)
         elif metric == _L1:

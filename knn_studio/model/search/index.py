@@ -16,8 +16,8 @@ from knn_studio.model.search.shortlist import Shortlist
 
 # With fewer rows, learning a bound costs more than it saves.
 _MIN_ROWS_TO_LEARN = 1000
-# Scores held at once by all threads together: 128 MB.
-_MAX_SCORES = 1 << 25
+# Scores held at once by all threads together: 64 MB.
+_MAX_SCORES = 1 << 24
 _MIN_BLOCK, _MAX_BLOCK = 8, 512
 # A scan keeps its queries in cache while the rows stream past.
 _SCAN_BLOCK = 32
