@@ -1,5 +1,6 @@
 """Pictures of the dataset's items. Photos are read from their files, in the background."""
 
+import math
 from collections import OrderedDict
 
 import numpy as np
@@ -11,10 +12,12 @@ from knn_studio.ui.state import Studio
 from knn_studio.ui.widgets.painting import to_qimage
 
 BUDGET_BYTES = 96 * 2**20
+MOST_PICTURES = 4000
 BATCH = 6
 # Requests beyond this many are for tiles that have scrolled away.
 QUEUE_LENGTH = 1200
-Key = tuple[int, int]
+Key = tuple[int, int]  # An item, and the long edge of its picture.
+WORKING_SIZE = 0
 
 
 class Thumbnails(QObject):
@@ -43,13 +46,15 @@ class Thumbnails(QObject):
         assert dataset
         if dataset.resized and side > min(dataset.shape[:2]):
             # The long edge is half as long again, so that most photos still cover the square.
-            key = (item, 96 << max(0, int(np.ceil(np.log2(side / 64)))))
+            key = (item, 96 << max(0, math.ceil(math.log2(side / 64))))
             if key in self._ready:
                 self._ready.move_to_end(key)
                 return self._ready[key]
             self._fresh[key] = None
             self._after_paint.start()
-        return to_qimage(dataset.items.images[item])
+        if (item, WORKING_SIZE) not in self._ready:
+            self._keep((item, WORKING_SIZE), dataset.items.images[item])
+        return self._ready[item, WORKING_SIZE]
 
     def _forget(self) -> None:
         self.job.cancel()
@@ -65,9 +70,12 @@ class Thumbnails(QObject):
 
     def _store(self, pictures: dict[Key, np.ndarray]) -> None:
         for key, pixels in pictures.items():
-            self._ready[key] = to_qimage(pixels)
-            self._bytes += self._ready[key].sizeInBytes()
-        while self._bytes > BUDGET_BYTES:
-            self._bytes -= self._ready.popitem(last=False)[1].sizeInBytes()
+            self._keep(key, pixels)
         self._fetch()
         self.arrived.emit()
+
+    def _keep(self, key: Key, pixels: np.ndarray) -> None:
+        self._ready[key] = to_qimage(pixels)
+        self._bytes += self._ready[key].sizeInBytes()
+        while self._bytes > BUDGET_BYTES or len(self._ready) > MOST_PICTURES:
+            self._bytes -= self._ready.popitem(last=False)[1].sizeInBytes()

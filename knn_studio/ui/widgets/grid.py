@@ -8,9 +8,11 @@ from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QHelpEvent,
+    QImage,
     QKeyEvent,
     QMouseEvent,
     QPaintEvent,
+    QPixmap,
     QResizeEvent,
     QWheelEvent,
 )
@@ -56,9 +58,11 @@ class Grid(QAbstractScrollArea):
         self._footer = STRIPE + (CAPTION if captions else 0)
         self.count, self.current, self.side = 0, -1, 80
         self.empty_text = ""
+        self._drawn: dict[tuple[object, ...], QPixmap] = {}
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setAutoFillBackground(False)
+        self._lay_out()
         thumbnails.arrived.connect(self.viewport().update)
 
     def set_count(self, count: int) -> None:
@@ -82,18 +86,6 @@ class Grid(QAbstractScrollArea):
             bar.setValue(bar.value() + int(min(rect.top() - EDGE, max(below, 0))))
             self.setAccessibleDescription(", ".join(self.tile_at(position).tip))
         self.viewport().update()
-
-    @property
-    def columns(self) -> int:
-        return max(1, round(self._width / (self.side + GAP)))
-
-    @property
-    def _width(self) -> int:
-        return max(self.viewport().width() - 2 * EDGE, 16) + GAP
-
-    @property
-    def _row_height(self) -> int:
-        return self._width // self.columns + self._footer
 
     def side_to_fit(self, count: int, smallest: int, largest: int) -> int:
         """The largest tile at which `count` of them need no scrolling."""
@@ -119,6 +111,9 @@ class Grid(QAbstractScrollArea):
         return position if 0 <= column < self.columns and 0 <= position < self.count else -1
 
     def _lay_out(self) -> None:
+        self._width = max(self.viewport().width() - 2 * EDGE, 16) + GAP
+        self.columns = max(1, round(self._width / (self.side + GAP)))
+        self._row_height = self._width // self.columns + self._footer
         bar, height = self.verticalScrollBar(), self.viewport().height()
         bar.setRange(0, max(0, -(-self.count // self.columns) * self._row_height - height))
         bar.setPageStep(height)
@@ -136,14 +131,34 @@ class Grid(QAbstractScrollArea):
         with painting(view) as painter:
             if not self.count:
                 painter.text(QRectF(view.rect()), self.empty_text, colors().muted, CENTER, 13)
+            earlier, self._drawn = self._drawn, {}
             for position in range(first, min(last, self.count)):
-                self._draw(painter, position)
+                rect = self.tile_rect(position)
+                pixmap = self._pixmap(self.tile_at(position), rect.width(), earlier)
+                painter.drawPixmap(rect.topLeft(), pixmap)
+            if first <= self.current < last:
+                rect = self.tile_rect(self.current).adjusted(-1.5, -1.5, 1.5, 1.5)
+                painter.outline(rect, colors().accent if self.hasFocus() else colors().text, 6, 2.5)
 
-    def _draw(self, painter: Painter, position: int) -> None:
-        tile, rect = self.tile_at(position), self.tile_rect(position)
+    def _pixmap(
+        self, tile: Tile, side: float, earlier: dict[tuple[object, ...], QPixmap]
+    ) -> QPixmap:
+        """A tile as it was drawn for the last paint, if nothing about it has changed."""
+        ratio = self.devicePixelRatioF()
+        image = self._thumbnails.image(tile.item, side * ratio)
+        key = (tile, side, ratio, image.cacheKey(), colors().page)
+        if (pixmap := earlier.get(key)) is None:
+            pixmap = QPixmap(round(side * ratio), round((side + self._footer) * ratio))
+            pixmap.setDevicePixelRatio(ratio)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with painting(pixmap) as painter:
+                self._draw(painter, tile, image, QRectF(0, 0, side, side))
+        self._drawn[key] = pixmap
+        return pixmap
+
+    def _draw(self, painter: Painter, tile: Tile, image: QImage, rect: QRectF) -> None:
         side, radius = rect.width(), min(5, rect.width() / 12)
         painter.setOpacity(0.35 if tile.dim else 1)
-        image = self._thumbnails.image(tile.item, side * self.devicePixelRatioF())
         painter.picture(rect, image, radius, self._thumbnails.crisp)
         painter.box(QRectF(rect.x(), rect.bottom() + 2, side, 3), class_color(tile.label), 1.5)
         painter.setOpacity(1)
@@ -156,9 +171,6 @@ class Grid(QAbstractScrollArea):
             size = 12 if side > 96 else 10
             below.setWidth(side - painter.text(below, tile.detail, colors().muted, RIGHT, size) - 4)
             painter.text(below, tile.caption, colors().muted if tile.dim else None, size=size)
-        if position == self.current:
-            color = colors().accent if self.hasFocus() else colors().text
-            painter.outline(rect.adjusted(-1.5, -1.5, 1.5, 1.5), color, radius + 1.5, 2.5)
 
     def _pick(self, position: int) -> None:
         self.set_current(position)

@@ -2,17 +2,30 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPaintEvent, QPen, QTransform
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetrics,
+    QImage,
+    QPaintDevice,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QTransform,
+)
 from PySide6.QtWidgets import QWidget
 
 from knn_studio.ui.theme import colors
 
-LEFT = Qt.AlignmentFlag.AlignLeft
-RIGHT = Qt.AlignmentFlag.AlignRight
-CENTER = Qt.AlignmentFlag.AlignHCenter
+_ONE_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+LEFT = int(_ONE_LINE | Qt.AlignmentFlag.AlignLeft)
+RIGHT = int(_ONE_LINE | Qt.AlignmentFlag.AlignRight)
+CENTER = int(_ONE_LINE | Qt.AlignmentFlag.AlignHCenter)
 # Images up to this size are enlarged with crisp pixels.
 TINY = 64
 FORMATS = {
@@ -45,9 +58,17 @@ def fitted(size: QSizeF, area: QRectF) -> QRectF:
     return rect
 
 
+@cache
+def _font(size: int, bold: bool) -> tuple[QFont, QFontMetrics]:
+    font = QFont()
+    font.setPixelSize(size)
+    font.setBold(bold)
+    return font, QFontMetrics(font)
+
+
 @contextmanager
-def painting(widget: QWidget) -> Iterator["Painter"]:
-    painter = Painter(widget)
+def painting(surface: QPaintDevice) -> Iterator["Painter"]:
+    painter = Painter(surface)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     try:
         yield painter
@@ -75,22 +96,19 @@ class Painter(QPainter):
         rect: QRectF,
         text: str,
         color: Color | None = None,
-        align: Qt.AlignmentFlag = LEFT,
+        align: int = LEFT,
         size: int = 12,
         bold: bool = False,
     ) -> float:
         """One line, shortened to fit. Returns the width that it took."""
-        font = self.font()
-        font.setPixelSize(size)
-        font.setWeight(QFont.Weight.Bold if bold else QFont.Weight.Normal)
+        font, metrics = _font(size, bold)
+        if (width := metrics.horizontalAdvance(text)) > rect.width() + 1:
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()))
+            width = metrics.horizontalAdvance(text)
         self.setFont(font)
         self.setPen(QColor(color or colors().text))
-        metrics = self.fontMetrics()
-        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()) + 1)
-        self.drawText(
-            rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
-        )
-        return metrics.horizontalAdvance(text)
+        self.drawText(rect, align, text)
+        return width
 
     def picture(
         self, rect: QRectF, image: QImage, radius: float = 6, crisp: bool | None = None
