@@ -23,6 +23,24 @@ def pytest_configure():
             raise pytest.UsageError(str(error)) from None
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _session_folders(tmp_path_factory):
+    """Keep fixtures that outlive a test away from the user's cache and data too."""
+    with pytest.MonkeyPatch.context() as patch:
+        _move_folders(patch, tmp_path_factory.mktemp("app"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path_factory, monkeypatch):
+    _move_folders(monkeypatch, tmp_path_factory.mktemp("app"))
+
+
+def _move_folders(patch, folder):
+    patch.setenv("KNN_STUDIO_CACHE", str(folder))
+    patch.setenv("KNN_STUDIO_HOME", str(folder / "data"))
+
+
 @pytest.fixture
 def pets(tmp_path):
     """Flat 10x10 images whose five nearest to black are dog, dog, dog, cat, panda."""

@@ -4,14 +4,14 @@ from dataclasses import asdict
 
 import numpy as np
 
-from knn_studio.cli.options import AsJson, DatasetPath
+from knn_studio.cli.options import AsJson, DatasetPath, Size
 from knn_studio.cli.output import print_json, print_table, say, with_progress
 from knn_studio.storage.opening import load_dataset
 
 
-def info(dataset: DatasetPath, as_json: AsJson = False) -> None:
+def info(dataset: DatasetPath, size: Size = None, as_json: AsJson = False) -> None:
     """Show a dataset's classes and splits, and the files that were skipped."""
-    data = with_progress(load_dataset(dataset))
+    data = with_progress(load_dataset(dataset, size))
     train, test = len(data.train), len(data.test or ())
     if as_json:
         skipped = [asdict(file) for file in data.skipped]
@@ -23,9 +23,7 @@ def info(dataset: DatasetPath, as_json: AsJson = False) -> None:
     say(f"{data.name}: {train:,} training and {test:,} test images, {width}x{height} {kind}")
     splits = np.split(data.items.labels + 1, [train])
     sizes = np.column_stack([np.bincount(s, minlength=len(data.classes) + 1) for s in splits])
-    rows = [
-        (data.class_name(row - 1), *size) for row, size in enumerate(sizes.tolist()) if any(size)
-    ]
+    rows = [(data.class_name(row - 1), *n) for row, n in enumerate(sizes.tolist()) if any(n)]
     print_table(["class", "train", "test"], rows)
     for note in data.notes:
         say(note)

@@ -8,7 +8,11 @@ import typer
 from knn_studio.model.metrics import Metric
 from knn_studio.model.votes import Weighting
 
-DatasetPath = Annotated[Path, typer.Argument(help="A folder of images or of dataset files.")]
+DatasetPath = Annotated[Path, typer.Argument(help="A folder, archive, CSV list or dataset file.")]
+Size = Annotated[
+    int | None,
+    typer.Option("--size", help="Working side in pixels. By default a small size is kept, or 32."),
+]
 MetricName = Annotated[Metric, typer.Option("--metric", help="How distance is measured.")]
 Votes = Annotated[Weighting, typer.Option("--votes", help="One each, or weighted by 1/distance.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]

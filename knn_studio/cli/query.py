@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from knn_studio.cli.options import AsJson, DatasetPath, MetricName, Votes
+from knn_studio.cli.options import AsJson, DatasetPath, MetricName, Size, Votes
 from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
 from knn_studio.model.votes import Weighting
 from knn_studio.storage.opening import load_dataset
@@ -20,10 +20,11 @@ def query(
     k: Annotated[int | None, typer.Option("-k", min=1, help="Neighbors; 5 by default.")] = None,
     metric: MetricName = "l2",
     votes: Votes = "equal",
+    size: Size = None,
     as_json: AsJson = False,
 ) -> None:
     """Find each image's nearest training images, and let them vote."""
-    space = Space(with_progress(load_dataset(dataset)), metric)
+    space = Space(with_progress(load_dataset(dataset, size)), metric)
     answers = [_answer(space, image, k, votes) for image in images]
     if skipped := space.dataset.skipped:
         warn(f"Skipped {len(skipped):,} of the dataset's files; `knn-studio info` lists them.")

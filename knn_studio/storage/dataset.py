@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.pixels import flatten
 from knn_studio.storage.images import ImageError, Source, read_fitted, read_preview
@@ -63,6 +64,11 @@ class Dataset:
     @cached_property
     def test(self) -> Split | None:
         return self.items[self.train_count :] or None
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """(n,) uint64 hashes of the items' content."""
+        return np.array([xxh3_64_intdigest(row.tobytes()) for row in self.items.vectors], np.uint64)
 
     @property
     def name(self) -> str:

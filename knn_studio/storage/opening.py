@@ -1,19 +1,21 @@
 """Finds out what kind of dataset a path holds, and opens it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from knn_studio.model.errors import InputError
 from knn_studio.model.steps import Steps, finish
-from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.dataset import Dataset, blank_images
 from knn_studio.storage.formats import cifar, folder, idx
+from knn_studio.storage.images import as_image, fit
 
 PACKED = {cifar.BATCH: cifar.read, idx.IMAGES: idx.read}
 
 
-def open_dataset(path: str | os.PathLike[str]) -> Dataset:
+def open_dataset(path: str | os.PathLike[str], size: int | None = None) -> Dataset:
     """Open CIFAR-10 binary batches, IDX files or a folder of images."""
-    return finish(load_dataset(Path(path)))
+    return finish(load_dataset(Path(path), size))
 
 
 def is_dataset(path: Path) -> bool:
@@ -21,7 +23,7 @@ def is_dataset(path: Path) -> bool:
     return path.is_dir() or any(pattern.fullmatch(path.name) for pattern in PACKED)
 
 
-def load_dataset(path: Path) -> Steps[Dataset]:
+def load_dataset(path: Path, size: int | None = None) -> Steps[Dataset]:
     """`open_dataset` with progress."""
     path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100  A link keeps its own name.
     try:
@@ -31,6 +33,12 @@ def load_dataset(path: Path) -> Steps[Dataset]:
     if not dataset.items:
         causes = [f" {file.path}: {file.reason}." for file in dataset.skipped[:1]]
         raise InputError(f"No readable images in {path}." + "".join(causes))
+    if size:
+        shape = (size, size, dataset.shape[2])
+        images = blank_images(len(dataset.items), shape)
+        for item in range(len(images)):
+            images[item] = fit(as_image(dataset.preview(item, 4 * size)), shape)
+        return replace(dataset, items=replace(dataset.items, images=images))
     return dataset
 
 
