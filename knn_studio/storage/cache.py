@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from secrets import token_hex
 from typing import TYPE_CHECKING
@@ -90,7 +90,7 @@ def discard(*paths: Path) -> None:
     with suppress(OSError):
         leases.mkdir(exist_ok=True)
     # Without room for the lock's folder there are no leases, and a full disk must still be freed.
-    with _lock(leases / "guard") if leases.is_dir() else suppress():
+    with _lock(leases / "guard") if leases.is_dir() else nullcontext():
         kept = {LEASES} | {file.stem for file in leases.glob("*.*") if _is_held(file)}
         for path in paths:
             _delete(path, kept)

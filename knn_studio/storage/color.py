@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image, ImageCms
 
 GRAY_MODES = ("1", "L", "LA", "La")
+# TIFF's numbers for two tags and a value.
+BITS_PER_SAMPLE, PHOTOMETRIC, WHITE_IS_ZERO = 258, 262, 0
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
@@ -42,10 +44,14 @@ def over_white(image: Image.Image) -> Image.Image:
 def _deep_gray_to_8_bits(image: Image.Image) -> Image.Image:
     """Keep the top byte of 16 bits. Floats run from 0 to 1. Brighter data is scaled to fit."""
     values = np.nan_to_num(np.asarray(image), posinf=0).clip(min=0)
+    tags = getattr(image, "tag_v2", {})
     if image.mode == "F":
         tones = np.rint(values * (255 / max(1.0, float(values.max()))))
     else:
-        tones = values >> max(8, int(values.max()).bit_length() - 8)
+        bits = 12 if tags.get(BITS_PER_SAMPLE) == (12,) else 16
+        tones = values >> (max(bits, int(values.max()).bit_length()) - 8)
+    if tags.get(PHOTOMETRIC) == WHITE_IS_ZERO:  # Pillow inverts only up to 8 bits.
+        tones = 255 - tones
     gray = Image.fromarray(tones.astype(np.uint8))
     if "transparency" in image.info:
         gray.putalpha(Image.fromarray(values != image.info["transparency"]))

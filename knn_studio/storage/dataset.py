@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from knn_studio.model.errors import InputError
 from knn_studio.model.pixels import flatten
 from knn_studio.storage.images import ImageError, Source, read_fitted, read_preview
 
@@ -19,6 +21,43 @@ class Skipped:
 
     path: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Numbered(Sequence[str]):
+    """Names for images that have none, made on demand: the split and the index within it."""
+
+    train_count: int
+    items: range
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return replace(self, items=self.items[index])
+        item = self.items[index]
+        return f"train/{item}" if item < self.train_count else f"test/{item - self.train_count}"
+
+
+@dataclass(frozen=True)
+class Files(Sequence[Path]):
+    """The paths `root / name`, made on demand. `lease` keeps unpacked files in the cache."""
+
+    root: Path
+    names: Sequence[str]
+    lease: object = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return replace(self, names=self.names[index])
+        return self.root / self.names[index]
+
+    def __reduce__(self) -> tuple[type, tuple[Path, Sequence[str]]]:
+        return Files, (self.root, self.names)  # A lease stays with its process.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +84,8 @@ class Split:
 class Dataset:
     """An item is a position in `items`, where the training images come before the test images.
 
-    `files` has each item's file if the images were read from one file each.
+    `files` has each item's file if the images were read from one file each. Otherwise, if they
+    were `resized`, `originals` has them at their own size.
     """
 
     path: Path
@@ -56,6 +96,8 @@ class Dataset:
     resized: bool = False
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
+    originals: np.ndarray | None = None
+    stored_keys: np.ndarray | None = None
 
     @cached_property
     def train(self) -> Split:
@@ -67,7 +109,12 @@ class Dataset:
 
     @cached_property
     def keys(self) -> np.ndarray:
-        """(n,) uint64 hashes of the items' content."""
+        """(n,) uint64 hashes of each item's file, or of its own pixels if it has no file.
+
+        They depend neither on the working size nor on where the dataset is. Copies share one.
+        """
+        if self.stored_keys is not None:
+            return np.array(self.stored_keys)
         return np.array([xxh3_64_intdigest(row.tobytes()) for row in self.items.vectors], np.uint64)
 
     @property
@@ -84,7 +131,9 @@ class Dataset:
 
     def preview(self, item: int, side: int) -> np.ndarray:
         """The best (h, w, c) picture of an item: from its file, while that is there to read."""
-        if self.resized:
+        if self.originals is not None:
+            return self.originals[item]
+        if self.resized and self.files:
             with suppress(ImageError):
                 return read_preview(self.files[item], side)
         return self.items.images[item]
@@ -95,7 +144,8 @@ class Dataset:
 
     def find(self, file: Path) -> int | None:
         """The item that was read from this very file, if there is one."""
-        namesakes = (item for item, own in enumerate(self.files) if own.name == file.name)
+        names, ending = self.items.names if self.files else (), file.name
+        namesakes = (item for item, name in enumerate(names) if name.endswith(ending))
         return next((i for i in namesakes if self.files[i].resolve() == file.resolve()), None)
 
 
@@ -105,7 +155,11 @@ def blank_images(count: int, shape: tuple[int, ...]) -> np.ndarray:
     return np.empty((count, channels, height, width), np.uint8).transpose(0, 2, 3, 1)
 
 
-def numbered(train_count: int, total: int) -> list[str]:
-    """Names for images that have none: the split and the index within it."""
-    sizes = {"train": train_count, "test": total - train_count}
-    return [f"{split}/{index}" for split, size in sizes.items() for index in range(size)]
+def amended(dataset: Dataset, skipped: Sequence[Skipped], notes: Sequence[str] = ()) -> Dataset:
+    """The dataset with more skipped files and notes, ahead of its own."""
+    return replace(dataset, skipped=[*skipped, *dataset.skipped], notes=[*notes, *dataset.notes])
+
+
+def nothing_readable(path: Path, skipped: Sequence[Skipped]) -> InputError:
+    causes = [f" {file.path}: {file.reason}." for file in skipped[:1]]
+    return InputError(f"No readable images in {path}." + "".join(causes))
