@@ -42,6 +42,10 @@ class Stopwatch:
             self._app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         self._app.processEvents()
 
+    def rest(self, seconds: float) -> None:
+        end = time.perf_counter() + seconds
+        self.until(lambda: time.perf_counter() > end)
+
     def report(self, name: str, seconds: float) -> None:
         self._tick()
         self.rows.append([name, f"{seconds * 1000:,.0f} ms", f"{self._stall * 1000:,.0f} ms"])
@@ -57,7 +61,7 @@ class Stopwatch:
             act(number)
             self.until(lambda: not any(job.busy for job in jobs))
             times.append(time.perf_counter() - began)
-            self.until(lambda rested=time.perf_counter() + 0.03: time.perf_counter() > rested)
+            self.rest(0.03)
         self.report(name, statistics.median(times))
 
 
@@ -69,6 +73,8 @@ def main(data: Path, scratch: Path) -> None:
     watch.report("Launch to a painted window", time.perf_counter() - LAUNCHED)
     watch.until(lambda: querying.answer)
     watch.report("Launch to the sample's first answer", time.perf_counter() - LAUNCHED)
+    watch.rest(2)
+    watch.report("Idle while the other views load", 2)
 
     jobs, photos = [studio.loading, querying.job], sorted((data / "photos").iterdir())
     bar = window.view.browser.grid.verticalScrollBar()

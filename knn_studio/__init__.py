@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from knn_studio.model.errors import InputError as InputError
     from knn_studio.model.search import NeighborIndex as NeighborIndex
+    from knn_studio.model.segmentation import segment as segment
     from knn_studio.model.votes import tally as tally
     from knn_studio.storage.images import read_image as read_image
     from knn_studio.storage.opening import open_dataset as open_dataset
@@ -17,6 +18,7 @@ _HOMES = {
     "open_dataset": "storage.opening",
     "read_image": "storage.images",
     "sample_path": "storage.resources",
+    "segment": "model.segmentation",
     "tally": "model.votes",
 }
 __all__ = list(_HOMES)

@@ -9,9 +9,8 @@ from knn_studio.cli.options import AsJson, DatasetPath, MetricName, Size, Votes
 from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
 from knn_studio.model.votes import Weighting
 from knn_studio.storage.opening import load_dataset
+from knn_studio.workflows.features.pixels import PIXELS
 from knn_studio.workflows.query import Query, Space
-
-DEFAULT_K = 5
 
 
 def query(
@@ -24,7 +23,7 @@ def query(
     as_json: AsJson = False,
 ) -> None:
     """Find each image's nearest training images, and let them vote."""
-    space = Space(with_progress(load_dataset(dataset, size)), metric)
+    space = Space(PIXELS.of(with_progress(load_dataset(dataset, size))), metric)
     answers = [_answer(space, image, k, votes) for image in images]
     if skipped := space.dataset.skipped:
         warn(f"Skipped {len(skipped):,} of the dataset's files; `knn-studio info` lists them.")
@@ -43,10 +42,7 @@ def query(
 def _answer(space: Space, image: Path, k: int | None, weighting: Weighting) -> dict[str, Any]:
     data = space.dataset
     query = Query.of(data, image)
-    if k is None:
-        found = space.nearest(query.pixels, DEFAULT_K, space.candidates(query))
-    else:
-        found = space.classify(query, k)
+    found = space.classify(query, k)
     vote = found.vote(len(found), weighting)
     names: list[str | None] = [*data.classes, None]
     columns = zip(found.items.tolist(), found.labels, found.distances.tolist(), strict=True)

@@ -34,6 +34,9 @@ class Edits:
         return _span(top, bottom, shape[0]), _span(left, right, shape[1])
 
 
+NO_EDITS = Edits()
+
+
 def _span(start: float, stop: float, length: int) -> slice:
     first = min(round(start * length), length - 1)
     return slice(first, max(round(stop * length), first + 1))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from knn_studio.storage.images import Source
+from knn_studio.ui.jobs import Job
 from knn_studio.ui.querying import Querying
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.state import Studio
@@ -16,12 +17,19 @@ from knn_studio.ui.widgets.grid import Grid, Tile
 class Context(QObject):
     menu_wanted = Signal(int, QPoint)  # Offer to send this item to a view.
     image_wanted = Signal()  # Ask the user for an image file.
+    told = Signal(object)  # Good news for the status bar.
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
         super().__init__(parent)
         self.studio = Studio(self, settings)
         self.querying = Querying(self, self.studio)
         self.thumbnails = Thumbnails(self, self.studio)
+
+    def job(self, owner: QObject) -> Job:
+        """A job whose failures the window shows."""
+        job = Job(owner)
+        job.failed.connect(self.studio.failed)
+        return job
 
     def grid(self, name: str, tile_at: Callable[[int], Tile], captions: bool = False) -> Grid:
         """A grid of the dataset's images, any of which can be sent to another view."""
@@ -32,13 +40,10 @@ class Context(QObject):
 
 
 class View(QWidget):
-    """A page of the window, with its place in the rail and its line in the status bar."""
+    """A page of the window, with its line in the status bar."""
 
-    title: str
-    glyph: str
     hint: str
-    invitation: str  # In the menu of a thumbnail.
-    uses_neighbors = True
+    controls: QWidget | None = None  # Shown in the top bar in place of the neighbor settings.
     status_changed = Signal(str)
 
     def __init__(self, context: Context) -> None:
@@ -49,6 +54,9 @@ class View(QWidget):
     def set_status(self, status: str) -> None:
         self.status = status
         self.status_changed.emit(status)
+
+    def step_k(self, step: int) -> None:
+        self.context.studio.set_k(self.context.studio.k + step)
 
     def take(self, source: int | Source) -> None:
         """Work on an item of the dataset, or an image from outside it."""

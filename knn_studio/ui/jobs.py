@@ -44,7 +44,7 @@ class Job(QObject):
         super().__init__(parent)
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="job")
         self._current: _Request | None = None
-        self._closed = False
+        self._closed = self._must_finish = False
         self._arrived.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -57,13 +57,20 @@ class Job(QObject):
             self._replace(request)
             self._worker.submit(self._run, request)
 
+    def finish(self, work: Callable[[], Any], deliver: Callable[[Any], object]) -> None:
+        """Start this job's only request. It runs to its end even if the window closes."""
+        self.start(work, deliver)
+        self._closed = self._must_finish = True
+        self._worker.shutdown(wait=False)
+
     def cancel(self) -> None:
         self._replace(None)
 
     def close(self) -> None:
         """Cancel, and wait for the thread to end."""
         self._closed = True
-        self.cancel()
+        if not self._must_finish:
+            self.cancel()
         self._worker.shutdown()
 
     def _replace(self, request: _Request | None) -> None:

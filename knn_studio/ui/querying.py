@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from knn_studio.model.edits import Edits
+from knn_studio.model.edits import NO_EDITS, Edits
 from knn_studio.storage.images import Source
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import MAX_K, Studio
@@ -19,7 +19,7 @@ HISTORY_LENGTH = 100
 @dataclass(frozen=True, eq=False)
 class Question:
     query: Query
-    edits: Edits = Edits()  # noqa: RUF009  It is frozen.
+    edits: Edits = NO_EDITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class Answer:
     space: Space
     picture: np.ndarray
     pixels: np.ndarray
+    vector: np.ndarray
     neighbors: Neighbors
 
 
@@ -95,8 +96,9 @@ class Querying(QObject):
         def search() -> Answer:
             picture, pixels = question.query.edited(question.edits)
             candidates = space.candidates(question.query, voters_only)
-            neighbors = space.nearest(pixels, MAX_K + NEXT_IN_LINE, candidates)
-            return Answer(question, space, picture, pixels, neighbors)
+            vector = space.vector(question.query, question.edits)
+            neighbors = space.nearest(vector, MAX_K + NEXT_IN_LINE, candidates)
+            return Answer(question, space, picture, pixels, vector, neighbors)
 
         self.job.start(search, self._accept)
 

@@ -11,6 +11,7 @@ from knn_studio.storage.opening import load_dataset
 from knn_studio.storage.resources import sample_path
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
+from knn_studio.workflows.features.pixels import PIXELS
 from knn_studio.workflows.query import Space
 
 MAX_K = 200
@@ -41,7 +42,7 @@ class Studio(QObject):
     @property
     def space(self) -> Space:
         assert self.dataset
-        return self._spaces.setdefault(self.metric, Space(self.dataset, self.metric))
+        return self._spaces.setdefault(self.metric, Space(PIXELS.of(self.dataset), self.metric))
 
     def open(self, path: Path) -> None:
         """Open a dataset. The current one stays until the new one is whole."""

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from string import Template
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
@@ -56,6 +57,11 @@ def class_color(label: int) -> QColor:
     if label < len(CLASS_COLORS):
         return QColor(CLASS_COLORS[label])
     return QColor.fromHslF(label * 0.381966 % 1, 0.62, (0.42, 0.56, 0.7)[label % 3])
+
+
+def class_colors(labels: np.ndarray) -> np.ndarray:
+    """The (n, 3) uint8 colors of (n,) classes."""
+    return np.array([class_color(label).toTuple() for label in labels.tolist()], np.uint8)[:, :3]
 
 
 def ink(color: QColor) -> QColor:

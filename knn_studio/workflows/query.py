@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from knn_studio.model.edits import Edits
+from knn_studio.model.edits import NO_EDITS, Edits
 from knn_studio.model.errors import InputError
 from knn_studio.model.metrics import Metric
-from knn_studio.model.pixels import flatten
 from knn_studio.model.votes import UNLABELED, Tally, Weighting, tally
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.images import Source, as_image, fit, read_fitted, read_preview
+from knn_studio.workflows.features.base import Embedding
 
 if TYPE_CHECKING:
     from knn_studio.model.search import NeighborIndex
 
 PREVIEW_SIDE = 512
+DEFAULT_K = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class Query:
 
     def edited(self, edits: Edits) -> tuple[np.ndarray, np.ndarray]:
         """The picture with all edits but the crop, and the working-size pixels with all of them."""
-        if edits == Edits():
+        if edits == NO_EDITS:
             return self.picture, self.pixels
         picture = edits.retouch(self.picture)
         return picture, fit(as_image(picture[edits.window(picture.shape)]), self.dataset.shape)
@@ -92,16 +93,28 @@ class Neighbors:
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """A dataset's training images under one distance."""
+    """A dataset's training images under one feature set and one distance."""
 
-    dataset: Dataset
+    embedding: Embedding
     metric: Metric
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.embedding.dataset
 
     @cached_property
     def index(self) -> "NeighborIndex":
         from knn_studio.model.search import NeighborIndex  # Loads Numba.
 
-        return NeighborIndex(self.dataset.train.vectors, self.metric)
+        return NeighborIndex(self.embedding.vectors[: self.dataset.train_count], self.metric)
+
+    def vector(self, query: Query, edits: Edits = NO_EDITS) -> np.ndarray:
+        if edits != NO_EDITS:
+            picture = edits.retouch(query.picture)
+            return self.embedding.encode(picture[edits.window(picture.shape)])
+        if isinstance(query.source, int):
+            return self.embedding.vectors[query.source]
+        return self.embedding.encode(query.source)
 
     def candidates(self, query: Query, voters_only: bool = True) -> np.ndarray:
         """The (n,) mask of possible neighbors: not the query, and labeled if any other is."""
@@ -111,20 +124,25 @@ class Space:
         voters = others & (self.dataset.train.labels != UNLABELED)
         return voters if voters_only and voters.any() else others
 
-    def nearest(self, pixels: np.ndarray, count: int, candidates: np.ndarray) -> Neighbors:
-        """Up to `count` of the candidates that are nearest to an image at the working size."""
+    def nearest(self, vector: np.ndarray, count: int, candidates: np.ndarray) -> Neighbors:
+        """Up to `count` of the candidates that are nearest to a vector."""
         distances, items = np.empty((1, 0)), np.empty((1, 0), np.int64)
         if count := min(count, int(candidates.sum())):
-            distances, items = self.index.search(flatten(pixels)[None], count, among=candidates)
+            distances, items = self.index.search(vector[None], count, among=candidates)
         return Neighbors(items[0], distances[0], self.dataset.train.labels[items[0]], candidates)
 
-    def classify(self, query: Query, k: int) -> Neighbors:
-        """Exactly the k voters of a query."""
+    def classify(self, query: Query, k: int | None = None) -> Neighbors:
+        """Exactly the k voters of a query; without a k, up to DEFAULT_K of them."""
         candidates = self.candidates(query)
-        if not 1 <= k <= (most := int(candidates.sum())):
-            raise InputError(f"k is {k}, but must be from 1 to the {most:,} possible neighbors.")
-        return self.nearest(query.pixels, k, candidates)
+        if k is not None:
+            check_k(k, int(candidates.sum()))
+        return self.nearest(self.vector(query), k or DEFAULT_K, candidates)
 
-    def distances(self, pixels: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    def distances(self, vector: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         """The distance to every candidate."""
-        return self.index.distances(flatten(pixels))[candidates]
+        return self.index.distances(vector)[candidates]
+
+
+def check_k(k: int, neighbors: int) -> None:
+    if not 1 <= k <= neighbors:
+        raise InputError(f"k is {k}, but must be from 1 to the {neighbors:,} possible neighbors.")

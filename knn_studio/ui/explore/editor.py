@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainterPath
 from PySide6.QtWidgets import QWidget
 
-from knn_studio.model.edits import WHOLE, Edits
+from knn_studio.model.edits import NO_EDITS, WHOLE, Edits
 from knn_studio.ui.querying import Querying
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.icons import IconButton
@@ -71,7 +71,7 @@ class QueryPicture(Picture):
             outside.addRect(kept)
             painter.fillPath(outside, QColor(12, 13, 16, 170))
             painter.outline(kept, "white", 0, 1.5)
-        if self.tool and edits == Edits():
+        if self.tool and edits == NO_EDITS:
             badge = QRectF(area.center().x() - 58, area.bottom() - 28, 116, 21)
             painter.box(badge, QColor(12, 13, 16, 200), 6)
             painter.text(badge, PROMPTS[self.tool], "white", CENTER, 11)
@@ -163,7 +163,7 @@ class Editor(QWidget):
         self.picture.update()
 
     def _refresh(self) -> None:
-        edits = self._querying.asked.edits if self._querying.asked else Edits()
+        edits = self._querying.asked.edits if self._querying.asked else NO_EDITS
         self.flip.setChecked(edits.flip)
         self.invert.setChecked(edits.invert)
-        self.reset.setEnabled(edits != Edits())
+        self.reset.setEnabled(edits != NO_EDITS)

@@ -109,7 +109,7 @@ class Inspector(QWidget):
         if (answer := self._querying.answer) and answer.neighbors:
             space, candidates = answer.space, answer.neighbors.candidates
             self._measuring.start(
-                lambda: np.histogram(space.distances(answer.pixels, candidates), BINS),
+                lambda: np.histogram(space.distances(answer.vector, candidates), BINS),
                 self.histogram.show_counts,
             )
 

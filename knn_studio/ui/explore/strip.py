@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolTip
 from knn_studio.model.votes import Weighting, running_votes
 from knn_studio.ui.querying import Answer
 from knn_studio.ui.state import MAX_K
-from knn_studio.ui.theme import class_color, colors
+from knn_studio.ui.theme import class_colors, colors
 from knn_studio.ui.widgets.painting import Canvas, Painter, to_qimage
 from knn_studio.ui.widgets.text import tooltip
 
@@ -51,8 +51,7 @@ class VoteStrip(Canvas):
         tops = votes.cumsum(axis=1) / votes.sum(axis=1, keepdims=True)
         heights = 1 - (np.arange(rows := 2 * int(inside.height())) + 0.5) / rows
         owners = np.stack([np.searchsorted(top[:-1], heights) for top in tops], axis=1)
-        palette = np.array([class_color(label).toTuple() for label in classes.tolist()], np.uint8)
-        painter.drawImage(inside, to_qimage(palette[owners]))
+        painter.drawImage(inside, to_qimage(class_colors(classes)[owners]))
         for k in range(1, self.span if step > 5 else 0):
             painter.box(QRectF(EDGE + k * step - 0.5, 0, 1, area.height()), colors().panel)
         mark = QRectF(EDGE + (self._k - 1) * step - 1.5, 1, step + 3, area.height() - 2)

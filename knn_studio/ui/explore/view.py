@@ -10,10 +10,7 @@ from knn_studio.ui.widgets.layouts import row
 
 
 class ExploreView(View):
-    title = "Explore"
-    glyph = "image-search-outline"
     hint = "Drop or paste an image anywhere to find its neighbors, or drop a folder to open it"
-    invitation = "Find its neighbors"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -1,6 +1,5 @@
 """The one table of menus and shortcuts."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,19 +7,20 @@ from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from knn_studio.storage.resources import sample_path
+from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.theme import THEMES
+from knn_studio.ui.widgets.menu import Entry, fill_menu
 
 if TYPE_CHECKING:
     from knn_studio.ui.shell.window import Window
 
 Keys = QKeySequence.StandardKey
-Entry = tuple[str, str | QKeySequence.StandardKey, Callable[[], object]] | QMenu | None
 
 
 def build_menus(window: "Window") -> QMenu:
     """Fill the menu bar. Returns the menu of ways to open a dataset, for the top bar."""
     studio, querying = window.context.studio, window.context.querying
-    opening = _fill(
+    opening = fill_menu(
         QMenu("Open", window),
         [
             ("Open a folder…", Keys.Open, window.choose_folder),
@@ -30,8 +30,8 @@ def build_menus(window: "Window") -> QMenu:
         ],
     )
     views: list[Entry] = [
-        (view.title, f"Ctrl+{number}", partial(window.show_view, view))
-        for number, view in enumerate(window.VIEWS, 1)
+        (page.title, f"Ctrl+{number}", partial(window.show_view, page.title))
+        for number, page in enumerate(PAGES, 1)
     ]
     table: dict[str, list[Entry]] = {
         "&File": [None, ("Quit", "Ctrl+Q", window.close)],
@@ -43,10 +43,10 @@ def build_menus(window: "Window") -> QMenu:
             ("Back", Keys.Back, lambda: querying.step(-1)),
             ("Forward", Keys.Forward, lambda: querying.step(1)),
             None,
-            ("One more neighbor", "]", lambda: studio.set_k(studio.k + 1)),
-            ("One fewer", "[", lambda: studio.set_k(studio.k - 1)),
-            ("Ten more", "}", lambda: studio.set_k(studio.k + 10)),
-            ("Ten fewer", "{", lambda: studio.set_k(studio.k - 10)),
+            ("Raise k", "]", lambda: window.view.step_k(1)),
+            ("Lower k", "[", lambda: window.view.step_k(-1)),
+            ("Raise k by 10", "}", lambda: window.view.step_k(10)),
+            ("Lower k by 10", "{", lambda: window.view.step_k(-10)),
         ],
         "&View": [*views, None, _theme_menu(window)],
     }
@@ -54,22 +54,8 @@ def build_menus(window: "Window") -> QMenu:
         menu = window.menuBar().addMenu(title)
         if title == "&File":
             menu.addActions(opening.actions())
-        _fill(menu, entries)
+        fill_menu(menu, entries)
     return opening
-
-
-def _fill(menu: QMenu, entries: Sequence[Entry]) -> QMenu:
-    for entry in entries:
-        if entry is None:
-            menu.addSeparator()
-        elif isinstance(entry, QMenu):
-            menu.addMenu(entry)
-        else:
-            text, keys, act = entry
-            action = menu.addAction(text.replace("&", "&&"))
-            action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
-            action.triggered.connect(lambda _=False, act=act: act())
-    return menu
 
 
 def _recent_menu(window: "Window") -> QMenu:
@@ -77,7 +63,7 @@ def _recent_menu(window: "Window") -> QMenu:
 
     def refill() -> None:
         menu.clear()
-        _fill(
+        fill_menu(
             menu, [(str(path), "", partial(studio.open, path)) for path in studio.settings.recent]
         )
         menu.setEnabled(not menu.isEmpty())
@@ -89,7 +75,7 @@ def _recent_menu(window: "Window") -> QMenu:
 
 def _theme_menu(window: "Window") -> QMenu:
     entries: list[Entry] = [(name.title(), "", partial(window.set_theme, name)) for name in THEMES]
-    menu = _fill(QMenu("Theme", window), entries)
+    menu = fill_menu(QMenu("Theme", window), entries)
     group = QActionGroup(menu)
     for name, action in zip(THEMES, menu.actions(), strict=True):
         action.setCheckable(True)

@@ -1,7 +1,7 @@
 """What the neighbor views share: the dataset, the distance, the weighting and k."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidget
 
 from knn_studio.storage.resources import sample_path
 from knn_studio.ui.shell.skipped import SkippedDialog
@@ -40,17 +40,19 @@ class TopBar(QFrame):
         self.k = CountSlider("k", "How many of the nearest images vote. Keys: [ and ].")
         self.k.setMinimumWidth(170)
         self.k.setMaximumWidth(340)
-        self.controls = frame(
+        self._neighbor_controls = frame(
             row(
+                ...,
                 *(label("Distance", "muted"), self.distance, 10),
                 *(label("Votes", "muted"), self.weighting, 14),
-                *(label("k", "title"), (self.k, 1)),
+                *(label("k", "title"), (self.k, 9)),
             )
         )
-        self.controls.setMaximumWidth(780)
+        self._controls = QStackedWidget()
+        self._controls.setMaximumWidth(900)
         details = row(self.summary, self.skipped, self.own_data, ..., gap=4)
         names = column(..., self.title, details, ..., gap=0)
-        self.setLayout(row(opener, 9, (names, 2), (self.controls, 3), margin=(6, 0, 14, 0)))
+        self.setLayout(row(opener, 9, (names, 1), (self._controls, 3), margin=(6, 0, 14, 0)))
         self.setFixedHeight(54)
 
         self.distance.chosen.connect(studio.set_metric)
@@ -61,6 +63,11 @@ class TopBar(QFrame):
         studio.dataset_changed.connect(self._show_dataset)
         self._show_settings()
         self._show_dataset()
+
+    def show_controls(self, controls: QWidget | None) -> None:
+        """A view's own controls, or else those of the neighbor search."""
+        controls = controls or self._neighbor_controls
+        self._controls.setCurrentIndex(self._controls.addWidget(controls))
 
     def _show_settings(self) -> None:
         self.distance.show_value(self._studio.metric)

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 from knn_studio.storage.images import SUFFIXES, Source
 from knn_studio.storage.opening import is_dataset
 from knn_studio.ui.context import Context, View
-from knn_studio.ui.explore.view import ExploreView
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.shell import drops
 from knn_studio.ui.shell.menus import build_menus
+from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.rail import Rail
 from knn_studio.ui.shell.topbar import TopBar
 from knn_studio.ui.theme import THEMES, apply_theme
@@ -31,15 +31,13 @@ from knn_studio.ui.widgets.text import Elided
 
 
 class Window(QMainWindow):
-    VIEWS: tuple[type[View], ...] = (ExploreView,)
-
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
         self.set_theme(settings.read("theme", THEMES[0], THEMES))
         self.context = Context(self, settings)
         studio = self.context.studio
-        self.topbar, self.rail = TopBar(studio, build_menus(self)), Rail(self.VIEWS)
+        self.topbar, self.rail = TopBar(studio, build_menus(self)), Rail()
         self.error, self.progress = ErrorBanner(), ProgressBanner(studio.loading)
         self._pages = QStackedWidget()
         self._hint, self._status = Elided(role="caption"), Elided(role="caption")
@@ -52,15 +50,16 @@ class Window(QMainWindow):
         if not self.restoreGeometry(settings.read("geometry", QByteArray())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
 
-        self.rail.group.idClicked.connect(lambda number: self.show_view(self.VIEWS[number]))
+        self.rail.group.idClicked.connect(lambda number: self.show_view(PAGES[number].title))
         self.context.menu_wanted.connect(self._offer_views)
         self.context.image_wanted.connect(self.choose_image)
         self.context.querying.job.busy_changed.connect(self._dismiss_error)
         studio.loading.busy_changed.connect(self._dismiss_error)
+        self.context.told.connect(self._hint.setText)
         studio.failed.connect(self.error.report)
         studio.dataset_changed.connect(self._name_window)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
-        self.show_view(ExploreView)
+        self.show_view("Explore")
 
     @property
     def view(self) -> View:
@@ -68,8 +67,10 @@ class Window(QMainWindow):
         assert isinstance(view, View)
         return view
 
-    def show_view(self, kind: type[View]) -> View:
+    def show_view(self, title: str) -> View:
         """Switch to a view, which is built when it is first shown."""
+        number = [page.title for page in PAGES].index(title)
+        kind = PAGES[number].load()
         view = self._pages.findChild(kind)
         if view is None:
             self._pages.addWidget(view := kind(self.context))
@@ -77,8 +78,8 @@ class Window(QMainWindow):
             for field in view.findChildren(QLineEdit):
                 field.setAcceptDrops(False)  # A drop anywhere is for the window.
         self._pages.setCurrentWidget(view)
-        self.rail.group.button(self.VIEWS.index(kind)).setChecked(True)
-        self.topbar.controls.setVisible(view.uses_neighbors)
+        self.rail.group.button(number).setChecked(True)
+        self.topbar.show_controls(view.controls)
         self._show_status()
         view.setFocus()
         return view
@@ -120,12 +121,13 @@ class Window(QMainWindow):
     def _offer_views(self, item: int, where: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for kind in self.VIEWS:
-            menu.addAction(kind.invitation, partial(self._send, item, kind))
+        for page in PAGES:
+            if page.invitation:
+                menu.addAction(page.invitation, partial(self._send, item, page.title))
         menu.popup(where)
 
-    def _send(self, item: int, kind: type[View]) -> None:
-        self.show_view(kind).take(item)
+    def _send(self, item: int, title: str) -> None:
+        self.show_view(title).take(item)
 
     def _show_status(self) -> None:
         self._hint.setText(self.view.hint)

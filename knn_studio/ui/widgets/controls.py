@@ -35,6 +35,12 @@ def button(
     return widget
 
 
+def toggle(text: str, explanation: str, role: str = "") -> QPushButton:
+    widget = button(text, None, role, explanation)
+    widget.setCheckable(True)
+    return widget
+
+
 def slider(low: int, high: int, value: int, name: str, explanation: str = "") -> QSlider:
     widget = QSlider(Qt.Orientation.Horizontal)
     widget.setRange(low, high)

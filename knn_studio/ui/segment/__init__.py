@@ -1,0 +1,1 @@
+"""The Segment view: a picture's pixels split by k-means."""

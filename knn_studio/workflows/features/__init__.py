@@ -1,0 +1,1 @@
+"""What "similar" means: the ways to turn images into vectors."""
