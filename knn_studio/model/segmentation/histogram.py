@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from knn_studio.model.parallel import map_blocks
+from knn_studio.model.parallel import blocks, map_blocks
 
 _SPREAD = sum(((np.arange(256) >> bit) & 1) << 3 * bit for bit in range(8)).astype(np.uint32)
 _CODES = np.array([_SPREAD << 1, _SPREAD << 2, _SPREAD])
@@ -18,7 +18,10 @@ _NIBBLES = np.array(
     [sum((np.arange(4096) >> 3 * bit + at & 1) << bit for bit in range(4)) for at in (1, 2, 0)],
     np.uint8,
 )
-_ONE = np.uint64(1)
+_TRANSPARENT = 1 << 24  # The code after the last color.
+_CHUNK = 1 << 16
+# Below this many pixels, work on a table of all colors costs more than it saves.
+TABLE_FROM = 1 << 20
 
 
 class Histogram(NamedTuple):
@@ -28,23 +31,40 @@ class Histogram(NamedTuple):
 
 
 def count_colors(pixels: np.ndarray) -> Histogram:
-    """The distinct colors of (n, 3 or 4) uint8 pixels whose alpha is not 0.
+    """The distinct colors of (n, 3 or 4) uint8 pixels whose alpha is not 0."""
+    if len(pixels) < TABLE_FROM:
+        codes = _encode(pixels)
+        codes, counts = np.unique(codes[codes != _TRANSPARENT], return_counts=True)
+        return Histogram(codes, _decode(codes), counts.astype(np.uint32))
 
-    One pass marks colors in a 2 MB bit set, and a second counts each at its rank among the marks.
-    Both stay in the processor's cache, where a table of all 16 million colors would not.
-    """
-    size = max(1 << 19, -(-len(pixels) // 2))  # Each part has its own counts, so there are two.
-    marks, *others = map_blocks(lambda part: _mark(pixels[part]), len(pixels), size)
-    for other in others:
-        marks |= other
-    ranks = np.empty(len(marks), np.uint32)
-    codes, colors = _list_marked(marks, ranks, int(np.bitwise_count(marks).sum(dtype=np.uint32)))
-    counts, *others = map_blocks(
-        lambda part: _count(pixels[part], marks, ranks, len(codes)), len(pixels), size
-    )
-    for other in others:
-        counts += other
-    return Histogram(codes, colors, counts)
+    def count_half(half: slice) -> tuple[np.ndarray, np.ndarray]:
+        # One byte for each color keeps the busy part of the table in the processor's cache.
+        table, own = np.zeros(_TRANSPARENT + 1, np.uint8), pixels[half]
+        carries = [_count(_encode(own[part]), table) for part in blocks(len(own), _CHUNK)]
+        return table[:_TRANSPARENT], np.concatenate(carries)
+
+    tables, carries = zip(*map_blocks(count_half, len(pixels), len(pixels) // 2 + 1), strict=True)
+    codes, counts = _list_counted(*tables, min(sum(map(np.count_nonzero, tables)), _TRANSPARENT))
+    carried, times = np.unique(np.concatenate(carries), return_counts=True)
+    opaque = carried != _TRANSPARENT
+    counts[codes.searchsorted(carried[opaque])] += 255 * times[opaque].astype(np.uint32)
+    return Histogram(codes, _decode(codes), counts)
+
+
+def look_up(pixels: np.ndarray, histogram: Histogram, values: np.ndarray) -> np.ndarray:
+    """For each pixel, the int8 in `values` at its color's place in `histogram`; -1 if transparent."""
+    table, found = np.empty(_TRANSPARENT + 1, np.int8), np.empty(len(pixels), np.int8)
+    for part in blocks(len(values), _CHUNK):
+        table.put(histogram.codes[part], values[part])
+    table[_TRANSPARENT] = -1
+
+    def read(share: slice) -> None:
+        own, out = pixels[share], found[share]
+        for part in blocks(len(own), _CHUNK):
+            table.take(_encode(own[part]), out=out[part], mode="clip")
+
+    map_blocks(read, len(pixels), TABLE_FROM // 2)
+    return found
 
 
 def coarsen(histogram: Histogram, most: int) -> Histogram:
@@ -53,53 +73,52 @@ def coarsen(histogram: Histogram, most: int) -> Histogram:
 
 
 @njit(cache=True, nogil=True)
-def _count_bits(word: np.uint64) -> np.uint64:
-    # LLVM turns this into one instruction.
-    count = np.uint64(0)
-    while word:
-        word &= word - _ONE
-        count += _ONE
-    return count
-
-
-@njit(cache=True, nogil=True)
-def _mark(pixels: np.ndarray) -> np.ndarray:
-    marks = np.zeros(1 << 18, np.uint64)
+def _encode(pixels: np.ndarray) -> np.ndarray:
+    codes = np.empty(len(pixels), np.uint32)
     for i in range(len(pixels)):
-        if pixels.shape[1] == 3 or pixels[i, 3]:
-            code = _CODES[0, pixels[i, 0]] | _CODES[1, pixels[i, 1]] | _CODES[2, pixels[i, 2]]
-            marks[np.uint32(code >> 6)] |= _ONE << np.uint64(code & 63)
-    return marks
+        codes[i] = _CODES[0, pixels[i, 0]] | _CODES[1, pixels[i, 1]] | _CODES[2, pixels[i, 2]]
+        if pixels.shape[1] == 4 and pixels[i, 3] == 0:
+            codes[i] = _TRANSPARENT
+    return codes
 
 
 @njit(cache=True, nogil=True)
-def _list_marked(marks: np.ndarray, ranks: np.ndarray, total: int) -> tuple[np.ndarray, np.ndarray]:
-    codes, colors = np.empty(total, np.uint32), np.empty((total, 3), np.uint8)
-    rank = 0
-    for at in range(len(marks)):
-        word = marks[at]
-        if word:
-            ranks[at] = rank
-        while word:
-            code = at * 64 + np.int64(_count_bits(~word & (word - _ONE)))
-            codes[rank] = code
-            for c in range(3):
-                colors[rank, c] = _NIBBLES[c, code >> 12] << 4 | _NIBBLES[c, code & 4095]
-            word &= word - _ONE
-            rank += 1
-    return codes, colors
+def _decode(codes: np.ndarray) -> np.ndarray:
+    colors = np.empty((len(codes), 3), np.uint8)
+    for i in range(len(codes)):
+        high, low = np.uint32(codes[i] >> 12), np.uint32(codes[i] & 4095)
+        for c in range(3):
+            colors[i, c] = _NIBBLES[c, high] << 4 | _NIBBLES[c, low]
+    return colors
 
 
 @njit(cache=True, nogil=True)
-def _count(pixels: np.ndarray, marks: np.ndarray, ranks: np.ndarray, total: int) -> np.ndarray:
-    counts = np.zeros(total, np.uint32)
-    for i in range(len(pixels)):
-        if pixels.shape[1] == 3 or pixels[i, 3]:
-            code = _CODES[0, pixels[i, 0]] | _CODES[1, pixels[i, 1]] | _CODES[2, pixels[i, 2]]
-            at = np.uint32(code >> 6)
-            earlier = marks[at] & ((_ONE << np.uint64(code & 63)) - _ONE)
-            counts[ranks[at] + _count_bits(earlier)] += 1
-    return counts
+def _count(codes: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Count `codes` into a table of bytes. Returns a code for each 255 taken out of a full byte."""
+    carries, carried = np.empty(len(codes), np.uint32), 0
+    for i in range(len(codes)):
+        code = codes[i]
+        if table[code] == 255:
+            table[code], carries[carried] = 1, code
+            carried += 1
+        else:
+            table[code] += 1
+    return carries[:carried].copy()
+
+
+@njit(cache=True, nogil=True)
+def _list_counted(one: np.ndarray, other: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    codes, counts = np.empty(most + 1, np.uint32), np.empty(most + 1, np.uint32)
+    words, other_words = one.view(np.uint64), other.view(np.uint64)
+    listed = np.uint64(0)
+    for word in range(len(words)):
+        if words[word] | other_words[word]:
+            for byte in range(8):
+                code = np.uint64(8 * word + byte)
+                count = one[code] + other[code]
+                codes[listed], counts[listed] = code, count
+                listed += np.uint64(count > 0)
+    return codes[:listed], counts[:listed]
 
 
 @njit(cache=True, nogil=True)
@@ -108,22 +127,25 @@ def _merge(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     shift, total = 0, len(codes)
     while total > most:
-        shift, total = shift + 1, 1
+        shift += 1
+        while total > 2 * most:  # Each bit dropped merges boxes in pairs at most.
+            shift, total = shift + 1, total // 2
+        total = 1
         for i in range(len(codes) - 1):
-            total += (codes[i] ^ codes[i + 1]) >> shift != 0
+            total += np.uint32(codes[i] ^ codes[i + 1]) >= np.uint32(1 << shift)
     box_codes, box_counts = np.empty(total, np.uint32), np.empty(total, np.uint32)
     means = np.empty((total, 3), np.uint8)
-    i = 0
+    i, end = np.uint64(0), np.uint64(len(codes))
     for box in range(total):
         box_codes[box] = codes[i]
         red = green = blue = weight = 0
-        while i < len(codes) and (codes[i] ^ box_codes[box]) >> shift == 0:
+        while i < end and (codes[i] ^ box_codes[box]) >> shift == 0:
             count = np.int64(counts[i])
             red += count * colors[i, 0]
             green += count * colors[i, 1]
             blue += count * colors[i, 2]
             weight += count
-            i += 1
+            i += np.uint64(1)
         box_counts[box] = weight
         for c, value in enumerate((red, green, blue)):
             means[box, c] = np.uint8(value / weight + 0.5)

@@ -1,25 +1,27 @@
 """Cluster a picture from coarse to exact: restarts on a summary, then a polish on everything."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+from numba import njit
 
 from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import blocks, map_blocks
 from knn_studio.model.segmentation import kmeans
-from knn_studio.model.segmentation.histogram import coarsen, count_colors
+from knn_studio.model.segmentation.histogram import TABLE_FROM, coarsen, count_colors, look_up
 from knn_studio.model.segmentation.kmeans import DISTANCE, SQUARES, WEIGHT
-from knn_studio.model.segmentation.recipe import Recipe, Space
+from knn_studio.model.segmentation.recipe import MAX_K, Recipe, Space
 from knn_studio.model.segmentation.results import Clustering, Curve, Segmentation
 from knn_studio.model.segmentation.spaces import embed, to_srgb
-from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.model.steps import Progress, Steps, T, finish
 
 TASK = "Clustering pixels"
 ALL = slice(None)
-COARSE, MEDIUM, FINE = 1024, 4096, 32768  # The most points in each summary of the picture.
+COARSE, MEDIUM, FINE = 1024, 4096, 16384  # The most points in each summary of the picture.
+FEW = 12  # Up to this many clusters, the coarse summary is enough to start from.
 RESTARTS = 10
-TOLERANCE = 1e-5
-POLISH_POINTS = 2_000_000  # The polish stops early rather than visit more points than this.
+TOLERANCE = 5e-5
+POLISH_POINTS = 200_000  # The polish stops early rather than visit more points than this.
 CHUNK = 1 << 15
 ROUND = 1 << 22  # Points between two chances to cancel.
 # At position 1, the picture's longer side is about as long as the space's range of colors.
@@ -60,7 +62,7 @@ class Pixels:
         history, tally = _by_share(np.concatenate([history, steps[1:]]), tally)
         moves_left = max(1, POLISH_POINTS // count)
         while True:
-            tally = yield from self._assign_all(recipe, history[-1], count)
+            tally = yield from self._assign_all(recipe, history[-1])
             centers, saving = kmeans.move(history[-1], tally, points)
             if not tally[:, WEIGHT].all() or (moves_left > 0 and saving > TOLERANCE):
                 history = np.concatenate([history, centers[None]])
@@ -83,7 +85,7 @@ class Pixels:
         figures = []
         for done, k in enumerate(wanted, 1):
             history, _ = self._best_start(Recipe(k, recipe.seed, recipe.space, recipe.position), 4)
-            history, tally = kmeans.iterate(points, weights, history[-1], 100 * TOLERANCE)
+            history, tally = kmeans.iterate(points, weights, history[-1], 20 * TOLERANCE)
             figures.append(_figures(history[-1], tally))
             curve = Curve(np.array(wanted[:done]), *np.transpose(figures))
             yield Progress("Trying each k", done, len(wanted), curve)
@@ -94,22 +96,30 @@ class Pixels:
     ) -> np.ndarray:
         """The nearest center for `image[rows, columns]`: int8, lower on a tie, -1 if transparent."""
         ys, xs = np.arange(self.image.shape[0])[rows], np.arange(self.image.shape[1])[columns]
+        centers = _checked(centers, recipe)
+        whole = rows == columns == ALL
+        if whole and not recipe.position and len(self._flat) >= max(TABLE_FROM, 2 * self.distinct):
+            colors = self._exact.colors
+            owners = map_blocks(
+                lambda part: kmeans.nearest(embed(colors[part], recipe.space), centers)[0],
+                len(colors),
+                CHUNK,
+            )
+            return look_up(self._flat, self._exact, np.concatenate(owners)).reshape(len(ys), -1)
         labels = np.empty((len(ys), len(xs)), np.int8)
 
         def label_band(band: slice) -> None:
-            labels[band] = self.label_points(recipe, centers, ys[band, None], xs)
+            found = _labels(*self._grid(recipe, ys[band], xs), centers)
+            labels[band] = found.reshape(labels[band].shape)
 
-        map_blocks(label_band, len(ys), CHUNK // max(len(xs), 1))
+        _map_chunks(label_band, blocks(len(ys), CHUNK // max(len(xs), 1)))
         return labels
 
     def label_points(
         self, recipe: Recipe, centers: np.ndarray, rows: np.ndarray, columns: np.ndarray
     ) -> np.ndarray:
-        """As `label`, for the pixels at two arrays of coordinates."""
-        points, opaque = self._points(recipe, rows, columns)
-        labels, _ = kmeans.nearest(points, _checked(centers, len(points)))
-        labels[~opaque] = -1
-        return labels.reshape(np.broadcast(rows, columns).shape)
+        """As `label`, for the pixels at (n,) rows and (n,) columns."""
+        return _labels(*self._points(recipe, rows, columns), _checked(centers, recipe))
 
     def colors_of(self, recipe: Recipe, centers: np.ndarray) -> np.ndarray:
         """The (k, 3) sRGB colors of centers, from 0 to 255."""
@@ -134,13 +144,24 @@ class Pixels:
         self, recipe: Recipe, rows: np.ndarray, columns: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The (dims, n) points of pixels, and which of them are opaque."""
-        places = np.asarray(rows * self.image.shape[1] + columns)
-        colors = self._flat.take(places.ravel(), axis=0)
-        points = embed(colors, recipe.space, 5 if recipe.position else 3)
+        colors = self._flat.take(np.ravel_multi_index((rows, columns), self.image.shape[:2]), 0)
+        return self._embed(recipe, colors, rows, columns)
+
+    def _grid(
+        self, recipe: Recipe, rows: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `_points`, for each of `columns` in each of `rows`."""
+        colors = _gather(self._flat, rows * self.image.shape[1], columns)
+        return self._embed(recipe, colors, rows[:, None], columns)
+
+    def _embed(
+        self, recipe: Recipe, colors: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        points = embed(colors, recipe.space, recipe.dims)
         if recipe.position:
             scale = recipe.position * REACH[recipe.space] / max(self.image.shape[:2])
-            points[3].reshape(places.shape)[...] = rows * scale
-            points[4].reshape(places.shape)[...] = columns * scale
+            y, x = points[3:].reshape(2, *np.broadcast(rows, columns).shape)
+            y[...], x[...] = np.multiply(rows, scale), np.multiply(columns, scale)
         return points, colors[:, 3] > 0 if colors.shape[1] == 4 else np.ones(len(colors), bool)
 
     def _summary(self, recipe: Recipe, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -154,16 +175,16 @@ class Pixels:
     def _best_start(self, recipe: Recipe, restarts: int) -> tuple[np.ndarray, np.ndarray]:
         """The history and tally of the best of several runs on a small summary."""
         k = min(recipe.k, self.distinct)
-        points, weights = self._summary(recipe, MEDIUM if k > 12 or recipe.position else COARSE)
+        points, weights = self._summary(recipe, MEDIUM if k > FEW or recipe.position else COARSE)
         given = self._given_centers(recipe)[:k]
         shape = (1 if len(given) else restarts, k, 2 + int(np.log(k)))
         draws = np.random.default_rng(recipe.seed).random(shape)
 
         def run(part: slice) -> tuple[np.ndarray, np.ndarray]:
             centers = kmeans.seed(points, weights, given, draws[part.start])
-            return kmeans.iterate(points, weights, centers, 10 * TOLERANCE)
+            return kmeans.iterate(points, weights, centers, 4 * TOLERANCE)
 
-        runs = [run(part) for part in blocks(len(draws), 1)]
+        runs = _map_chunks(run, blocks(len(draws), 1), 1 if k > FEW else len(draws))
         return min(runs, key=lambda run: run[1][:, SQUARES].sum())
 
     def _given_centers(self, recipe: Recipe) -> np.ndarray:
@@ -174,24 +195,24 @@ class Pixels:
         different = dict.fromkeys(map(tuple, points.T[opaque]))
         return np.array(list(different)).reshape(-1, len(points))
 
-    def _assign_all(self, recipe: Recipe, centers: np.ndarray, count: int) -> Steps[np.ndarray]:
+    def _assign_all(self, recipe: Recipe, centers: np.ndarray) -> Steps[np.ndarray]:
         """The exact tally: over the distinct colors or, with position, over the pixels."""
+        height, width = self.image.shape[:2]
+        columns = np.arange(width)
 
         def assign(part: slice) -> np.ndarray:
             if recipe.position:
-                places = np.arange(part.start, part.stop)
-                points, weights = self._points(recipe, *np.divmod(places, self.image.shape[1]))
+                points, weights = self._grid(recipe, np.arange(part.start, part.stop), columns)
             else:
                 points = embed(self._exact.colors[part], recipe.space)
                 weights = self._exact.counts[part]
             return kmeans.assign(points, weights.astype(float), centers)
 
-        chunks, tallies = blocks(count, CHUNK), []
-        for group in blocks(len(chunks), ROUND // CHUNK):
+        chunks = blocks(height, CHUNK // width) if recipe.position else blocks(self.distinct, CHUNK)
+        tallies = []
+        for group in blocks(len(chunks), ROUND // max(CHUNK, width)):
             yield Progress(TASK, group.start, len(chunks))
-            todo = chunks[group]
-            for done in map_blocks(lambda s, todo=todo: list(map(assign, todo[s])), len(todo), 4):
-                tallies += done
+            tallies += _map_chunks(assign, chunks[group])
         return np.sum(tallies, axis=0)
 
     def _describe(self, recipe: Recipe, history: np.ndarray, tally: np.ndarray) -> Clustering:
@@ -242,10 +263,34 @@ def _as_color(image: np.ndarray) -> np.ndarray:
     return image.repeat(3, axis=2) if image.shape[2] == 1 else np.ascontiguousarray(image)
 
 
-def _checked(centers: np.ndarray, dims: int) -> np.ndarray:
-    if np.shape(centers)[1:] != (dims,) or not len(centers):
-        raise InputError(f"This recipe needs (k, {dims}) centers, not {np.shape(centers)}.")
+def _checked(centers: np.ndarray, recipe: Recipe) -> np.ndarray:
+    if np.shape(centers)[1:] != (recipe.dims,) or not 1 <= len(centers) <= MAX_K:
+        raise InputError(f"This recipe needs (k, {recipe.dims}) centers, not {np.shape(centers)}.")
     return np.array(centers, float, order="C")
+
+
+def _map_chunks(work: Callable[[slice], T], chunks: list[slice], together: int = 4) -> list[T]:
+    """Chunks fit the processor's cache, and it takes several to be worth a thread."""
+    groups = map_blocks(lambda group: list(map(work, chunks[group])), len(chunks), together)
+    return [result for group in groups for result in group]
+
+
+@njit(cache=True, nogil=True)
+def _gather(flat: np.ndarray, row_starts: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    colors = np.empty((len(row_starts) * len(columns), flat.shape[1]), np.uint8)
+    last = np.uint64(flat.shape[1] - 1)
+    for y in range(len(row_starts)):
+        for x in range(len(columns)):
+            to, at = np.uint64(y * len(columns) + x), np.uint64(row_starts[y] + columns[x])
+            colors[to, 0], colors[to, 1], colors[to, 2] = flat[at, 0], flat[at, 1], flat[at, 2]
+            colors[to, last] = flat[at, last]
+    return colors
+
+
+def _labels(points: np.ndarray, opaque: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    labels, _ = kmeans.nearest(points, centers)
+    labels[~opaque] = -1
+    return labels
 
 
 def _by_share(history: np.ndarray, tally: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

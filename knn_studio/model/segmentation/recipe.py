@@ -34,3 +34,8 @@ class Recipe:
             raise InputError(f"The color space must be rgb or lab, not {self.space!r}.")
         if not 0 <= self.position <= 1:
             raise InputError(f"The weight on position must be from 0 to 1, not {self.position}.")
+
+    @property
+    def dims(self) -> int:
+        """The values in a point: three of color and, with position, its row and column."""
+        return 5 if self.position else 3
