@@ -10,6 +10,8 @@ from typing import Annotated
 
 import typer
 
+from knn_studio.cli.cache import cache
+from knn_studio.cli.download import download
 from knn_studio.cli.info import info
 from knn_studio.cli.output import warn
 from knn_studio.cli.query import query
@@ -41,7 +43,13 @@ def _overview(
     """Explore image similarity. With no command, `knn-studio [DATASET]` opens the window."""
 
 
-COMMANDS: dict[str, Callable[..., None]] = {"open": window, "info": info, "query": query}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "open": window,
+    "info": info,
+    "query": query,
+    "download": download,
+    "cache": cache,
+}
 
 
 def run(arguments: list[str]) -> int:
