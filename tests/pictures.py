@@ -1,6 +1,8 @@
 """Small generated images and dataset files."""
 
 import gzip
+import struct
+import zlib
 
 import numpy as np
 from PIL import Image
@@ -34,3 +36,20 @@ def save_idx(path, values):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
     return path
+
+
+def raw_png(width, height, depth, color, rows, **chunks):
+    """A PNG from the bytes of its rows, for the kinds that Pillow does not write."""
+    header = struct.pack(">IIBB3x", width, height, depth, color)
+    data = zlib.compress(b"".join(b"\0" + row for row in rows))
+    content = b"\x89PNG\r\n\x1a\n"
+    for kind, body in {"IHDR": header, **chunks, "IDAT": data, "IEND": b""}.items():
+        chunk = kind.encode() + body
+        content += struct.pack(">I", len(body)) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return content
+
+
+def contents(data, split):
+    """The class name of each image in a split of a dataset, by the image's name."""
+    pairs = zip(split.names, split.labels, strict=True) if split else ()
+    return {name: data.class_name(label) for name, label in pairs}

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import platformdirs
 from xxhash import xxh3_64_hexdigest
 
+from knn_studio.model.errors import InputError
+
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
@@ -64,7 +66,10 @@ def cache_size() -> int:
 
 def clear_cache() -> None:
     """Delete what the cache holds, but for what an open dataset needs, in any process."""
-    discard(*versions(cache_folder()))
+    try:
+        discard(*versions(cache_folder()))
+    except OSError as error:
+        raise InputError(f"Cannot clear {cache_folder()}: {error.strerror}.") from error
 
 
 class Lease:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
@@ -15,6 +15,7 @@ from knn_studio.storage.writing import atomic
 
 MAX_IMAGE_BYTES = 50 * 10**6
 MAX_IMAGE_SECONDS = 30
+ABANDONED_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,10 @@ def _fetch(file: Remote, path: Path, start: Progress) -> Steps[None]:
     from knn_studio.storage.web import pieces  # Loads ssl and http.
 
     path.parent.mkdir(parents=True, exist_ok=True)
+    for leftover in path.parent.glob("." + "[0-9a-f]" * 16 + path.suffix):  # From a killed run.
+        with suppress(OSError):
+            if leftover.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                leftover.unlink()
     with atomic(path) as partial, closing(pieces(file.url)) as content:
         with partial.open("wb") as stream:
             for piece, _ in content:

@@ -22,7 +22,7 @@ Piece = tuple[bytes, int]
 
 
 class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, request: Any, body: IO[bytes], *rest: Any) -> Any:  # type: ignore[override]
+    def redirect_request(self, request: Any, body: IO[bytes], *rest: Any) -> Any:
         body.close()  # Or it would be read to its end, however long.
         _check_scheme(rest[-1])
         return super().redirect_request(request, body, *rest)

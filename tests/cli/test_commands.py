@@ -63,3 +63,22 @@ def test_no_display_says_what_to_do(cli, monkeypatch):
 def test_missing_libraries_are_named_as_packages():
     listing = "libxcb-icccm.so.4 => not found\nlibdbus-1.so.3 => not found\nlibm.so.6 => /lib/m"
     assert advice(listing).endswith("apt install libdbus-1-3 libxcb-icccm4")
+
+
+def test_the_working_size(cli, pets, black):
+    assert cli.json("info", pets, "--size", 8)["shape"] == [8, 8, 3]
+    (answer,) = cli.json("query", pets, black, "--size", 8, "--metric", "l1")
+    assert answer["neighbors"][0]["distance"] == 8 * 8 * 3 * 10
+    assert "working size" in cli.error("info", pets, "--size", 0)
+
+
+def test_the_cache_is_shown_and_cleared(cli, pets):
+    cli.text("info", pets)
+    assert cli.json("cache")["bytes"] > 0
+    assert cli.json("cache", "--clear")["bytes"] == 0
+
+
+def test_downloads_are_listed(cli):
+    assert [o["name"] for o in cli.json("download")] == ["cifar-10", "fashion-mnist", "imagenette"]
+    assert "170" in cli.text("download")
+    assert "imagenette" in cli.error("download", "nothing")

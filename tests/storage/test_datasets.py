@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -6,12 +7,8 @@ import numpy as np
 import pytest
 
 import knn_studio as ks
-from tests.pictures import noise, photo, save, save_idx, save_tree
-
-
-def contents(data, split):
-    pairs = zip(split.names, split.labels, strict=True) if split else ()
-    return {name: data.class_name(label) for name, label in pairs}
+from knn_studio.storage.opening import is_dataset, load_dataset
+from tests.pictures import contents, noise, photo, save, save_tree
 
 
 @pytest.mark.parametrize(
@@ -25,6 +22,19 @@ def contents(data, split):
         ({"bus/1.png": "bus", "train/2.png": "train"}, {}),
         ({"1.png": "unlabeled", "猫 é/2.png": "猫 é"}, {}),
         ({"test/cat/1.png": "cat"}, {}),
+        ({"valid/1.png": "valid", "invalid/2.png": "invalid"}, {}),
+        ({"test tube/1.png": "test tube", "train station/2.png": "train station"}, {}),
+        ({"train/cat/1.png": "cat", "unlabeled/2.png": "unlabeled"}, {}),
+        ({"train/cat/1.png": "cat", "extra/cat/2.png": "cat", "extra/3.png": "unlabeled"}, {}),
+        ({"train/cat/1.png": "cat", "train/dog/2.png": "dog", "new/3.png": "unlabeled"}, {}),
+        ({"cat/1.png": "cat", "dog/2.png": "dog", "Unlabelled/3.png": "unlabeled"}, {}),
+        ({"cat/1.png": "cat", "dog/2.png": "dog"}, {"test/3.png": "unlabeled"}),
+        ({"cat/train/1.png": "cat", "dog/train/2.png": "dog"}, {"cat/test/3.png": "cat"}),
+        ({"seg_train/seg_train/a/1.png": "a"}, {"seg_test/seg_test/a/2.png": "a"}),
+        ({"training_set/cat/1.png": "cat"}, {"test1/images/2.png": "unlabeled"}),
+        ({"train/train/1.png": "train", "train/bus/2.png": "bus"}, {"Valid/bus/3.png": "bus"}),
+        ({"cover.png": "unlabeled", "all/cat/1.png": "cat", "all/dog/2.png": "dog"}, {}),
+        ({"images/1.png": "unlabeled"}, {}),
     ],
 )
 def test_folders_are_read_as_a_person_would(tmp_path, train, test):
@@ -59,30 +69,81 @@ def test_a_gray_dataset_has_one_plane_until_a_color_image_joins(tmp_path):
     assert (ks.open_dataset(tmp_path).train.images[0] == noise(5, 7, 1)[..., None]).all()
 
 
-def test_cifar_batches(tmp_path):
-    rows = noise(6, 3073, 1)
-    rows[:, 0] = range(6)
-    rows[:4].tofile(tmp_path / "data_batch_1.bin")
-    rows[4:].tofile(tmp_path / "test_batch.bin")
-    (tmp_path / "data_batch_2.bin").write_bytes(b"cut short")
-    data = ks.open_dataset(tmp_path)
-    assert (data.train.vectors == rows[:4, 1:]).all()
-    assert np.shares_memory(data.train.vectors, data.train.images)
-    assert [data.classes[label] for label in data.test.labels] == ["deer", "dog"]
-    assert [file.path for file in data.skipped] == ["data_batch_2.bin"]
+def test_labels_match_by_name_across_splits(tmp_path):
+    names = ["train/a/1.png", "train/\u00e9/2.png", "test/b/3.png", "test/e\u0301/4.png"]
+    data = ks.open_dataset(save_tree(tmp_path, names))
+    assert (data.classes, data.items.labels.tolist()) == (["a", "b", "\u00e9"], [0, 2, 1, 2])
 
 
-def test_idx_files(tmp_path):
-    images = noise(5, 6, 4)
-    save_idx(tmp_path / "train-images-idx3-ubyte.gz", images[:3])
-    save_idx(tmp_path / "train-labels-idx1-ubyte", np.array([7, 2, 7]))
-    save_idx(tmp_path / "t10k-images.idx3-ubyte", images[3:])
+def test_litter_is_neither_a_class_nor_an_error(pets):
+    for name in ("__MACOSX/cat/d.png", ".ipynb_checkpoints/d.png", "cat/.ipynb_checkpoints/d.png"):
+        save(pets / name, noise(10, 10))
+    for name in (".DS_Store", "cat/notes.txt", "README"):
+        (pets / name).write_text("BMW and other cars")
+    data = ks.open_dataset(pets)
+    assert (data.classes, len(data.items), data.skipped) == (["cat", "dog", "panda"], 8, [])
+
+
+def test_images_are_read_by_content_whatever_their_names(tmp_path):
+    names = ["a", "b.JPG", "c.jfif", "d.download", "🐈 é 猫.jpg"]
+    for name in names:
+        save(tmp_path / name, noise(6, 6), format="PNG")
+    (tmp_path / "drawing.svg").write_text("<svg/>")
     data = ks.open_dataset(tmp_path)
-    assert (data.items.images[..., 0] == images).all()
-    assert (data.classes, data.items.labels.tolist()) == (["2", "7"], [1, 0, 1, -1, -1])
-    save_idx(tmp_path / "train-labels-idx1-ubyte", np.array([7]))
-    with pytest.raises(ks.InputError, match="1 labels for 3 images"):
-        ks.open_dataset(tmp_path)
+    assert (list(data.items.names), data.skipped[0].path) == (names, "drawing.svg")
+    assert (data.items.images == noise(6, 6)).all()
+    assert data.find(tmp_path / names[-1]) == 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links and pipes need privileges")
+def test_links_are_followed_and_oddities_listed(pets, tmp_path):
+    (pets / "owl").symlink_to(save_tree(tmp_path / "elsewhere", ["1.png"]))
+    (pets / "cat/loop").symlink_to(pets)
+    (pets / "cat/up").symlink_to(tmp_path)
+    (pets / "cat/gone.png").symlink_to(tmp_path / "nothing")
+    os.mkfifo(pets / "dog/pipe.png")
+    data = ks.open_dataset(pets)
+    assert (len(data.items), data.classes) == (9, ["cat", "dog", "owl", "panda"])
+    assert [file.path for file in data.skipped] == ["cat/gone.png", "dog/pipe.png"]
+
+
+@pytest.mark.parametrize("size", [None, 8, 128])
+def test_odd_shapes_are_read_like_any_other(tmp_path, size):
+    images = [noise(1, 1), noise(10, 10_000), noise(9, 9, 1), noise(9, 9, 1) > 99, photo(900, 1200)]
+    files = [save(tmp_path / f"{i}.{'png' if i < 4 else 'jpg'}", x) for i, x in enumerate(images)]
+    data = ks.open_dataset(tmp_path, size)
+    assert data.shape == (size or 32, size or 32, 3)
+    assert (data.items.vectors == [data.vector(file) for file in files]).all()
+    assert (data.items.vectors == [data.vector(file.read_bytes()) for file in files]).all()
+    assert data.preview(4, 400).shape == (300, 400, 3)
+    assert data.items.vectors.flags.c_contiguous
+    assert np.shares_memory(data.items.vectors, data.items.images)
+
+
+@pytest.mark.parametrize("size", [0, -1, 257, 2.5])
+def test_a_bad_size_is_refused(pets, size):
+    with pytest.raises(ks.InputError, match="working size"):
+        ks.open_dataset(pets, size)
+
+
+def test_keys_follow_content_and_not_place_or_size(pets, tmp_path):
+    keys = ks.open_dataset(pets).keys
+    assert (keys.dtype, len(set(keys))) == (np.uint64, 8)
+    assert (ks.open_dataset(pets.rename(tmp_path / "moved"), 16).keys == keys).all()
+
+
+def test_the_first_images_are_shown_while_the_rest_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("knn_studio.storage.decoding.BATCH", 2)
+    save_tree(tmp_path, [f"{i}.png" for i in range(6)])
+    early = next(step for step in load_dataset(tmp_path) if step.partial is not None)
+    assert 0 < len(early.partial) < early.total
+    assert (early.partial == ks.open_dataset(tmp_path).items.images[: len(early.partial)]).all()
+
+
+def test_dataset_files_are_told_from_images(tmp_path):
+    names = ["a.ZIP", "a.tar.gz", "a.csv", "a.npz", "test_batch", "t10k-images-idx3-ubyte.gz"]
+    assert all(is_dataset(tmp_path / name) for name in [*names, ""])
+    assert not any(is_dataset(tmp_path / name) for name in ("a.jpg", "a", "train"))
 
 
 def test_no_data_is_a_clear_error(tmp_path):

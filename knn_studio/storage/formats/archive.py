@@ -187,9 +187,9 @@ def _members(file: Path, stream: IO[bytes], root: Path) -> Generator[_Member, No
         if member.link is None:
             yield member
         else:
-            links.append(member)
+            links.append(member._replace(open=partial(_follow, root, member.link)))
     for link in links:
-        yield link._replace(open=partial(_follow, root, link.link), position=file.stat().st_size)
+        yield link._replace(position=file.stat().st_size)
 
 
 def _follow(root: Path, link: str) -> IO[bytes]:

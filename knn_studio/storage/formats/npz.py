@@ -45,8 +45,8 @@ class _Arrays:
             )
         used = {*images.values(), *given.values(), *NAMES}
         unused = [name for name in self.names if name not in used]
-        labels = {split: self._labels(given[split], findings) for split in images if split in given}
-        labels = {split: values for split, values in labels.items() if values is not None}
+        found = {split: self._labels(given[split], findings) for split in images if split in given}
+        labels = {split: values for split, values in found.items() if values is not None}
         findings.classes = self._classes(labels)
         places = [layout.Place(split, "any" if split in labels else None) for split in images]
         held, notes = layout.held_out(places)

@@ -149,11 +149,20 @@ def _row(file: Path, number: int, cells: list[str], columns: _Columns) -> Row:
 
     if columns.header and any(cells[len(columns.header) :]):
         raise InputError(f"{file}, line {number}: more cells than the header has. Quote the text.")
-    label, given = " ".join(cell(columns.label).split()), cell(columns.split)
+    given = unicodedata.normalize("NFKC", cell(columns.split))
     flag = FLAGS.get("".join(columns.header[columns.split :][:1])) if given else None
     if flag and given.lower() in TRUTH:
         split = flag[TRUTH[given.lower()]]
     elif not (split := layout.split_named(given)) and given not in MISSING:
         raise InputError(f"{file}, line {number}: the split `{given}` is not train, val or test.")
-    label = re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", label))
-    return Row(number, cell(columns.file), None if label in MISSING else label, split)
+    return Row(number, cell(columns.file), _class_name(cell(columns.label)), split)
+
+
+def _class_name(cell: str) -> str | None:
+    """One spelling for each class, so that `1.0` joins `1`, and a padded name the plain one."""
+    name = " ".join(unicodedata.normalize("NFC", cell).replace("\0", "").split())
+    if re.fullmatch(r"-?\d{1,9}\.(0+|\d+[eE]\+\d\d)", name) or (
+        name.isdecimal() and not name.isascii()
+    ):
+        return f"{float(name):.15g}"
+    return None if name in MISSING else name
