@@ -2,34 +2,35 @@
 
 import os
 import stat
+import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.parallel import blocks, worker_count
-from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.model.steps import Progress, Steps
 from knn_studio.storage import pixel_cache
 from knn_studio.storage.dataset import Skipped
-from knn_studio.storage.images import ImageError, Source, decode_for, fit
+from knn_studio.storage.decoder import Decoded, File, Process, decode_file
 from knn_studio.storage.pixel_cache import BLOCK_BYTES, RECORD, UNSETTLED, Stored, Writer
 from knn_studio.storage.working_size import SMALL_SIDE, working_shape
 
 # On smaller files, threads spend more on passing the GIL around than they gain.
-THREADED_BYTES = 8_000
+THREADED_BYTES = 12_000
+# From this many small files on, processes repay the time that they take to start.
+MANY_FILES = 6000
 MAX_WORKERS = 8
-# A larger file is not held in memory whole.
-STREAMED_BYTES = 1 << 25
 BATCH = 256
 BATCH_SECONDS = 0.1
 SHOWN = 1000
-# A file's key, its own (h, w, c) and its fitted pixels; or why it cannot be read.
-Decoded = tuple[int, tuple[int, ...], np.ndarray] | str
+T = TypeVar("T")
 
 
 def decode_files(
@@ -119,23 +120,14 @@ class _Job:
         self, files: list[int], shape: tuple[int, ...], old: Stored | None, writer: Writer
     ) -> Steps[None]:
         by_key = _rows(old, "key") if old and files else {}
-
-        def decode(file: int) -> Decoded:
-            try:
-                key, source = _read(self.paths[file], self.lengths[file])
-                if old and (row := by_key.get(key)) is not None:
-                    return key, old.records["native"][row], old.images[row]
-                image = decode_for(source, max(shape[:2]))
-                return key, (image.height, image.width, len(image.mode)), fit(image, shape)
-            except ImageError as error:
-                return error.reason
-            except OSError as error:
-                return str(error.strerror)
-
-        threaded = sum(self.lengths[file] for file in files) > THREADED_BYTES * len(files)
+        results = _results([(self.paths[f], self.lengths[f]) for f in files], shape, by_key)
         shown, done = np.empty((0, *shape), np.uint8), 0
-        with closing(_batches(decode, files, threaded)) as batches:
-            for batch in batches:
+        with closing(results):
+            for batch in _batches(files, results):
+                for file, found in batch.items():
+                    if old and isinstance(found, int):
+                        row = by_key[found]
+                        batch[file] = found, old.records["native"][row], old.images[row].tobytes()
                 images = self._record(batch, shape)
                 # Against the cache, a few files are too little to doubt its shape by.
                 if not old and self.natives and working_shape(self.natives, self.size) != shape:
@@ -149,14 +141,14 @@ class _Job:
     def _record(self, batch: dict[int, Decoded], shape: tuple[int, ...]) -> np.ndarray:
         """Note what was found, and return the (m, h, w, c) images."""
         self.failed |= {file: why for file, why in batch.items() if isinstance(why, str)}
-        good = {file: found for file, found in batch.items() if not isinstance(found, str)}
+        good = {file: found for file, found in batch.items() if isinstance(found, tuple)}
         if not good:
             return np.empty((0, *shape), np.uint8)
         keys, natives, images = zip(*good.values(), strict=True)
         self.records["key"][list(good)] = np.array(keys, np.uint64)
         self.records["native"][list(good)] = natives
         self._note(np.array(natives))
-        return np.array(images)
+        return np.frombuffer(b"".join(images), np.uint8).reshape(-1, *shape)
 
     def _merge(
         self, old: Stored, fresh: Stored, rows: np.ndarray, records: np.ndarray
@@ -183,37 +175,64 @@ def _rows(stored: Stored, field: str) -> dict[int, int]:
     return {value: row for row, value in enumerate(stored.records[field].tolist())}
 
 
-def _read(path: str, length: int) -> tuple[int, Source]:
-    if length > STREAMED_BYTES:
-        return finish(pixel_cache.content_key(Path(path))), Path(path)
-    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-        content = stream.read()
-    return xxh3_64_intdigest(content), content
-
-
-def _batches(
-    decode: Callable[[int], Decoded], files: list[int], threaded: bool
-) -> Generator[dict[int, Decoded], None, None]:
-    """The results in order, in batches that are neither large nor long in coming."""
+def _batches(files: list[int], results: Iterator[Decoded]) -> Iterator[dict[int, Decoded]]:
+    """The results by file, in batches that are neither large nor long in coming."""
     batch: dict[int, Decoded] = {}
     due = time.monotonic() + BATCH_SECONDS
-    with closing(_ahead(decode, files) if threaded else (decode(f) for f in files)) as results:
-        for file, result in zip(files, results, strict=True):
-            batch[file] = result
-            if len(batch) == BATCH or file == files[-1] or time.monotonic() > due:
-                yield batch
-                batch, due = {}, time.monotonic() + BATCH_SECONDS
+    for file, result in zip(files, results, strict=True):
+        batch[file] = result
+        if len(batch) == BATCH or file == files[-1] or time.monotonic() > due:
+            yield batch
+            batch, due = {}, time.monotonic() + BATCH_SECONDS
 
 
-def _ahead(decode: Callable[[int], Decoded], files: list[int]) -> Generator[Decoded, None, None]:
-    """`map` on threads, which stay only a little ahead of the reader."""
+def _results(
+    files: list[File], shape: tuple[int, ...], known: Container[int]
+) -> Generator[Decoded, None, None]:
+    """Each file's result in order, by the quickest means for such files."""
     workers = min(worker_count(), MAX_WORKERS)
+    if sum(length for _, length in files) > THREADED_BYTES * len(files):
+        yield from _ahead(lambda file: decode_file(file, shape, known), files, workers)
+        return
+    can_start_python = bool(sys.executable) and not hasattr(sys, "frozen")
+    spread = len(files) >= MANY_FILES and workers > 1 and not known and can_start_python
+    # The first batch is read here: it shows at once, and often corrects the shape.
+    here = BATCH if spread else len(files)
+    yield from (decode_file(file, shape, known) for file in files[:here])
+    if spread:
+        yield from _in_processes(files[here:], shape, workers)
+
+
+def _in_processes(
+    files: list[File], shape: tuple[int, ...], workers: int
+) -> Generator[Decoded, None, None]:
+    idle: SimpleQueue[Process] = SimpleQueue()
+
+    def decode(part: slice) -> list[Decoded]:
+        process = idle.get()
+        try:
+            return process.decode(files[part], shape)
+        finally:
+            idle.put(process)
+
+    with ExitStack() as stack:
+        for _ in range(workers):
+            idle.put(stack.enter_context(Process()))
+        parts = _ahead(decode, blocks(len(files), BATCH), workers)
+        for results in stack.enter_context(closing(parts)):
+            yield from results
+
+
+def _ahead(
+    work: Callable[[Any], T], tasks: Sequence[Any], workers: int
+) -> Generator[T, None, None]:
+    """`map` on threads, which stay only a little ahead of the reader."""
     pool = ThreadPoolExecutor(workers)
-    waiting: deque[Future[Decoded]] = deque()
+    waiting: deque[Future[T]] = deque()
     try:
-        for file in files:
-            waiting.append(pool.submit(decode, file))
-            if len(waiting) > 8 * workers:
+        for task in tasks:
+            waiting.append(pool.submit(work, task))
+            if len(waiting) > 4 * workers:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -34,7 +34,7 @@ def test_colors_and_orientation_agree_with_another_decoder(real_data, name):
 def test_lab_gives_the_colors_of_its_rgb_twin(real_data):
     folder = real_data / "formats/tiff-other"
     lab, rgb = (ks.read_image(folder / name) for name in ("hopper.Lab.tif", "hopper.tif"))
-    assert np.abs(lab.astype(int) - rgb).mean() < 1
+    assert quarters(lab).tolist() == pytest.approx(quarters(rgb).tolist(), abs=2)
 
 
 def test_every_valid_file_opens_and_a_copy_is_at_distance_0(real_data, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 import knn_studio as ks
 from knn_studio.model.steps import finish
-from knn_studio.storage import decoding, pixel_cache
+from knn_studio.storage import decoder, decoding, pixel_cache
 from knn_studio.storage.cache import cache_folder, cache_size, clear_cache
 from knn_studio.storage.opening import load_dataset
 from tests.pictures import noise, photo, save, save_tree
@@ -25,8 +25,8 @@ def cached():
 
 
 def spy(monkeypatch, name):
-    calls, original = [], getattr(decoding, name)
-    monkeypatch.setattr(decoding, name, lambda *given: calls.append(given[0]) or original(*given))
+    calls, original = [], getattr(decoder, name)
+    monkeypatch.setattr(decoder, name, lambda *given: calls.append(given[0]) or original(*given))
     return calls
 
 
@@ -104,6 +104,19 @@ def test_a_kill_while_writing_is_survived(pets):
     assert subprocess.run([sys.executable, "-c", code, pets]).returncode == 9
     assert cached()
     assert (is_right(ks.open_dataset(pets)), len(cached())) == (True, 1)
+
+
+@pytest.mark.parametrize("dying", [False, True])
+def test_processes_give_the_same_images(pets, monkeypatch, dying):
+    (pets / "dog/bad.png").write_text("no")
+    for name, value in {"MANY_FILES": 1, "BATCH": 2, "worker_count": lambda: 2}.items():
+        monkeypatch.setattr(decoding, name, value)
+    if dying:
+        monkeypatch.setattr(decoder, "__name__", "no_such_module")
+    read_here = spy(monkeypatch, "_read")
+    data = ks.open_dataset(pets)
+    assert (is_right(data), len(data.items), data.skipped[0].path) == (True, 8, "dog/bad.png")
+    assert (len(read_here) > 4) == dying
 
 
 def test_cancelling_leaves_no_file(pets):

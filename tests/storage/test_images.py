@@ -140,7 +140,7 @@ def test_the_short_way_through_a_png_gives_the_same_pixels(tmp_path, pixels):
     assert png.decode_plain(content[:-30]) is None
 
 
-def test_a_png_with_too_few_rows_is_not_padded():
+def test_a_png_cut_short_is_not_padded():
     with pytest.raises(images.ImageError):
         images.decode(raw_png(2, 9, 8, 0, [b"ab"] * 9)[:48])
 

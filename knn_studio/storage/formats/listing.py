@@ -122,10 +122,16 @@ class _Finder:
         if self._by_stem is None:
             self._by_stem = {}
             for name in self._images or (yield from walk(self._root)).images:
-                self._by_stem.setdefault(_split(name)[1], []).append(name)
+                own, stem, _ = _split(name)
+                self._by_stem.setdefault(stem, []).append(name)
+                self._by_stem.setdefault(f"{''.join(own[-1:])}/{stem}", []).append(name)
         folders, stem, suffix = _split(written)
         elsewhere = written.startswith("../") or bool(PureWindowsPath(written).anchor)
-        namesakes = ((name, _split(name)) for name in self._by_stem.get(stem, ()))
+        # With the folder in the key, a `1.png` in each of many classes is not compared with all.
+        keys = (f"{folders[-1]}/{stem}", f"/{stem}") if folders else (stem,)
+        namesakes = (
+            (n, _split(n)) for key in dict.fromkeys(keys) for n in self._by_stem.get(key, ())
+        )
         fitting = [
             name
             for name, (own, _, own_suffix) in namesakes
