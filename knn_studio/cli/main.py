@@ -15,6 +15,7 @@ from knn_studio.cli.download import download
 from knn_studio.cli.info import info
 from knn_studio.cli.output import warn
 from knn_studio.cli.query import query
+from knn_studio.cli.segment import segment
 from knn_studio.model.errors import InputError
 from knn_studio.ui.display import check_display
 
@@ -47,6 +48,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "open": window,
     "info": info,
     "query": query,
+    "segment": segment,
     "download": download,
     "cache": cache,
 }
