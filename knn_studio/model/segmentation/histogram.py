@@ -11,7 +11,7 @@ from numba import njit
 
 from knn_studio.model.parallel import blocks, map_blocks
 
-_SPREAD = sum(((np.arange(256) >> bit) & 1) << 3 * bit for bit in range(8)).astype(np.uint32)
+_SPREAD = np.array(sum((np.arange(256) >> bit & 1) << 3 * bit for bit in range(8)), np.uint32)
 _CODES = np.array([_SPREAD << 1, _SPREAD << 2, _SPREAD])
 # The 4 bits of each channel that 12 bits of a code hold.
 _NIBBLES = np.array(
@@ -21,7 +21,7 @@ _NIBBLES = np.array(
 _TRANSPARENT = 1 << 24  # The code after the last color.
 _CHUNK = 1 << 16
 # Below this many pixels, work on a table of all colors costs more than it saves.
-TABLE_FROM = 1 << 20
+TABLE_FROM = 1 << 21
 
 
 class Histogram(NamedTuple):
@@ -34,8 +34,9 @@ def count_colors(pixels: np.ndarray) -> Histogram:
     """The distinct colors of (n, 3 or 4) uint8 pixels whose alpha is not 0."""
     if len(pixels) < TABLE_FROM:
         codes = _encode(pixels)
-        codes, counts = np.unique(codes[codes != _TRANSPARENT], return_counts=True)
-        return Histogram(codes, _decode(codes), counts.astype(np.uint32))
+        codes.sort()
+        codes, counts = _count_runs(codes[: codes.searchsorted(np.uint32(_TRANSPARENT))])
+        return Histogram(codes, _decode(codes), counts)
 
     def count_half(half: slice) -> tuple[np.ndarray, np.ndarray]:
         # One byte for each color keeps the busy part of the table in the processor's cache.
@@ -52,7 +53,7 @@ def count_colors(pixels: np.ndarray) -> Histogram:
 
 
 def look_up(pixels: np.ndarray, histogram: Histogram, values: np.ndarray) -> np.ndarray:
-    """For each pixel, the int8 in `values` at its color's place in `histogram`; -1 if transparent."""
+    """For each pixel, the int8 in `values` at its color's place in `histogram`; -1 for alpha 0."""
     table, found = np.empty(_TRANSPARENT + 1, np.int8), np.empty(len(pixels), np.int8)
     for part in blocks(len(values), _CHUNK):
         table.put(histogram.codes[part], values[part])
@@ -63,7 +64,7 @@ def look_up(pixels: np.ndarray, histogram: Histogram, values: np.ndarray) -> np.
         for part in blocks(len(own), _CHUNK):
             table.take(_encode(own[part]), out=out[part], mode="clip")
 
-    map_blocks(read, len(pixels), TABLE_FROM // 2)
+    map_blocks(read, len(pixels), 8 * _CHUNK)
     return found
 
 
@@ -90,6 +91,18 @@ def _decode(codes: np.ndarray) -> np.ndarray:
         for c in range(3):
             colors[i, c] = _NIBBLES[c, high] << 4 | _NIBBLES[c, low]
     return colors
+
+
+@njit(cache=True, nogil=True)
+def _count_runs(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Like `np.unique` on sorted codes, but without branches, which would be hard to predict."""
+    different, counts = np.empty(len(codes), np.uint32), np.empty(len(codes), np.uint32)
+    listed, count, previous = 0, 0, np.uint32(_TRANSPARENT)
+    for i in range(len(codes)):
+        same = codes[i] == previous
+        listed, count, previous = listed + 1 - same, count * same + 1, codes[i]
+        different[np.uint64(listed - 1)], counts[np.uint64(listed - 1)] = previous, count
+    return different[:listed], counts[:listed]
 
 
 @njit(cache=True, nogil=True)
@@ -130,23 +143,26 @@ def _merge(
         shift += 1
         while total > 2 * most:  # Each bit dropped merges boxes in pairs at most.
             shift, total = shift + 1, total // 2
-        total = 1
-        for i in range(len(codes) - 1):
-            total += np.uint32(codes[i] ^ codes[i + 1]) >= np.uint32(1 << shift)
-    box_codes, box_counts = np.empty(total, np.uint32), np.empty(total, np.uint32)
-    means = np.empty((total, 3), np.uint8)
-    i, end = np.uint64(0), np.uint64(len(codes))
-    for box in range(total):
-        box_codes[box] = codes[i]
-        red = green = blue = weight = 0
-        while i < end and (codes[i] ^ box_codes[box]) >> shift == 0:
-            count = np.int64(counts[i])
-            red += count * colors[i, 0]
-            green += count * colors[i, 1]
-            blue += count * colors[i, 2]
-            weight += count
-            i += np.uint64(1)
-        box_counts[box] = weight
-        for c, value in enumerate((red, green, blue)):
-            means[box, c] = np.uint8(value / weight + 0.5)
-    return box_codes, means, box_counts
+        total, later, side = 1, codes[1:], np.uint32(1 << shift)
+        for i in range(len(later)):
+            total += int(np.uint32(codes[i] ^ later[i]) >= side)
+    # Running sums as they stand at the end of each box, which take no branches to collect.
+    sums, box_codes = np.zeros((total + 1, 4), np.int64), np.empty(total + 1, np.uint32)
+    box, previous = np.uint64(1), codes[0]
+    red = green = blue = weight = np.int64(0)
+    for i in range(len(codes)):
+        box += np.uint64(codes[i] ^ previous >= side)
+        count, previous = np.int64(counts[i]), codes[i]
+        red += count * colors[i, 0]
+        green += count * colors[i, 1]
+        blue += count * colors[i, 2]
+        weight += count
+        sums[box, 0], sums[box, 1], sums[box, 2], sums[box, 3] = red, green, blue, weight
+        box_codes[box] = previous
+    means, box_counts = np.empty((total, 3), np.uint8), np.empty(total, np.uint32)
+    for i in range(total):
+        box_counts[i] = sums[i + 1, 3] - sums[i, 3]
+        share = 1 / box_counts[i]
+        for c in range(3):
+            means[i, c] = np.uint8((sums[i + 1, c] - sums[i, c]) * share + 0.5)
+    return box_codes[1:], means, box_counts

@@ -1,7 +1,8 @@
 """Weighted k-means on (dims, n) float64 points, with dims 3 or 5. Centers are (k, dims).
 
 A tally is a (k, dims + 3) array: for each cluster the weighted sum of its points, then their
-weight, their weighted distances to the center, and their weighted squared distances.
+weight. The last two columns add up to the weighted distances, and squared distances, of all points
+to their centers. Tallies of parts of the points can be added.
 """
 
 import numpy as np
@@ -9,7 +10,6 @@ from numba import njit
 
 WEIGHT, DISTANCE, SQUARES = -3, -2, -1
 MAX_ITERATIONS = 300
-_RUN = 64
 # These let minima vectorize, and change no result.
 _FINITE = {"nnan", "nsz"}
 
@@ -29,9 +29,10 @@ def nearest(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.nda
         for d in range(dims):
             axes[d, j] = centers[j, d]
     low, high, lead = np.empty(dims), np.empty(dims), np.zeros(k)
-    best, winner = np.empty(_RUN), np.empty(_RUN, np.int64)
-    for first in range(0, count, _RUN):
-        start, size = np.uint64(first), np.uint64(min(_RUN, count - first))
+    run = 64 if k > 8 else 256
+    best, winner = np.empty(run), np.empty(run)
+    for first in range(0, count, run):
+        start, size = np.uint64(first), np.uint64(min(run, count - first))
         if k > 4:
             for j in range(k):
                 lead[j] = 0.0
@@ -56,7 +57,7 @@ def nearest(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.nda
                     corner = most if axes[d, j] > own else least
                     lead[j] += (axes[d, j] - corner) ** 2 - (own - corner) ** 2
         for i in range(size):
-            best[i] = 1e300
+            best[i], winner[i] = 1e300, 0.0
         for j in range(k):
             if lead[j] > 1e-6:
                 continue
@@ -68,11 +69,12 @@ def nearest(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.nda
                 square += (points[2, at] - c) ** 2
                 if dims == 5:
                     square += (points[3, at] - y) ** 2 + (points[4, at] - x) ** 2
-                so_far = best[i]
-                winner[i] = max(winner[i], j if square < so_far else 0) if so_far < 1e300 else j
+                # Written as a maximum and a minimum, so that no store is conditional.
+                so_far, claim = best[i], np.float64(j) if square < best[i] else 0.0
+                winner[i] = claim if claim > winner[i] else winner[i]
                 best[i] = square if square < so_far else so_far
         for i in range(size):
-            labels[start + i], squares[start + i] = winner[i], best[i]
+            labels[start + i], squares[start + i] = np.int32(winner[i]), best[i]
     return labels, squares
 
 
@@ -86,15 +88,13 @@ def assign(points: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.n
     while i < end:
         # Sums stay in registers for as long as the label stays the same.
         label = labels[i]
-        a = b = c = y = x = weight = distance = square = 0.0
+        a = b = c = y = x = weight = 0.0
         while i < end and labels[i] == label:
             w = weights[i]
             a, b, c = a + w * points[0, i], b + w * points[1, i], c + w * points[2, i]
             if dims == 5:
                 y, x = y + w * points[3, i], x + w * points[4, i]
             weight += w
-            distance += w * np.sqrt(squares[i])
-            square += w * squares[i]
             i += np.uint64(1)
         row = np.uint8(label)
         tally[row, 0] += a
@@ -103,8 +103,11 @@ def assign(points: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.n
         tally[row, 3] += y
         tally[row, 4] += x
         tally[row, WEIGHT] += weight
-        tally[row, DISTANCE] += distance
-        tally[row, SQUARES] += square
+    distance = square = 0.0
+    for at in range(count):
+        distance += weights[at] * np.sqrt(squares[at])
+        square += weights[at] * squares[at]
+    tally[0, DISTANCE], tally[0, SQUARES] = distance, square
     return tally
 
 

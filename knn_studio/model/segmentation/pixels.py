@@ -17,12 +17,11 @@ from knn_studio.model.steps import Progress, Steps, T, finish
 
 TASK = "Clustering pixels"
 ALL = slice(None)
-COARSE, MEDIUM, FINE = 1024, 4096, 16384  # The most points in each summary of the picture.
-FEW = 12  # Up to this many clusters, the coarse summary is enough to start from.
+FINE, MEDIUM, SMALL, TINY = 16384, 4096, 2048, 512  # The most points in each summary.
 RESTARTS = 10
 TOLERANCE = 5e-5
-POLISH_POINTS = 200_000  # The polish stops early rather than visit more points than this.
-CHUNK = 1 << 15
+POLISH = 1000  # The polish visits about this many points times k squared, or two passes if more.
+CHUNK = 1 << 14
 ROUND = 1 << 22  # Points between two chances to cancel.
 # At position 1, the picture's longer side is about as long as the space's range of colors.
 REACH = {"rgb": 440.0, "lab": 180.0}
@@ -44,23 +43,24 @@ class Pixels:
         if not self.distinct:
             raise InputError("The picture is fully transparent, so it has no pixels to cluster.")
         self._opaque = int(self._exact.counts.sum())
-        self._summaries = {FINE: coarsen(self._exact, FINE)}
-        self._summaries[MEDIUM] = coarsen(self._summaries[FINE], MEDIUM)
-        self._summaries[COARSE] = coarsen(self._summaries[MEDIUM], COARSE)
+        self._summaries = {}
+        finer = self._exact
+        for most in (FINE, MEDIUM, SMALL, TINY):
+            self._summaries[most] = finer = coarsen(finer, most)
 
     def cluster(self, recipe: Recipe) -> Steps[Clustering]:
         """Run k-means. On a big picture, a `partial` with approximate figures comes first."""
         yield Progress(TASK)
         history, tally = self._best_start(recipe, RESTARTS)
         count = len(self._flat) if recipe.position else self.distinct
-        if count > FINE:
+        if len(self._flat) > 8 * FINE:
             yield Progress(TASK, partial=self._describe(recipe, *_by_share(history, tally)))
         points, weights = self._summary(recipe, FINE)
         steps, tally = kmeans.iterate(
             points, weights, history[-1], TOLERANCE if count > MEDIUM else 0.0
         )
         history, tally = _by_share(np.concatenate([history, steps[1:]]), tally)
-        moves_left = max(1, POLISH_POINTS // count)
+        moves_left = max(1, POLISH * recipe.k**2 // count)
         while True:
             tally = yield from self._assign_all(recipe, history[-1])
             centers, saving = kmeans.move(history[-1], tally, points)
@@ -94,7 +94,7 @@ class Pixels:
     def label(
         self, recipe: Recipe, centers: np.ndarray, rows: slice = ALL, columns: slice = ALL
     ) -> np.ndarray:
-        """The nearest center for `image[rows, columns]`: int8, lower on a tie, -1 if transparent."""
+        """Nearest centers in `image[rows, columns]`: int8, the lower on a tie, -1 for alpha 0."""
         ys, xs = np.arange(self.image.shape[0])[rows], np.arange(self.image.shape[1])[columns]
         centers = _checked(centers, recipe)
         whole = rows == columns == ALL
@@ -165,7 +165,7 @@ class Pixels:
         return points, colors[:, 3] > 0 if colors.shape[1] == 4 else np.ones(len(colors), bool)
 
     def _summary(self, recipe: Recipe, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Points and weights that stand for the picture: a histogram or, with position, a sample."""
+        """Weighted points that stand for the picture: a histogram or, with position, a sample."""
         if recipe.position:
             points, opaque = self._points(recipe, *self.sample(most))
             return points, opaque * (self._opaque / len(opaque))
@@ -175,16 +175,17 @@ class Pixels:
     def _best_start(self, recipe: Recipe, restarts: int) -> tuple[np.ndarray, np.ndarray]:
         """The history and tally of the best of several runs on a small summary."""
         k = min(recipe.k, self.distinct)
-        points, weights = self._summary(recipe, MEDIUM if k > FEW or recipe.position else COARSE)
+        most = MEDIUM if k > 10 or recipe.position else SMALL if k > 3 else TINY
         given = self._given_centers(recipe)[:k]
-        shape = (1 if len(given) else restarts, k, 2 + int(np.log(k)))
+        points, weights = self._summary(recipe, FINE if len(given) else most)
+        shape = (1 if len(given) else restarts, k, 2 + int(2 * np.log(k)))
         draws = np.random.default_rng(recipe.seed).random(shape)
 
         def run(part: slice) -> tuple[np.ndarray, np.ndarray]:
             centers = kmeans.seed(points, weights, given, draws[part.start])
             return kmeans.iterate(points, weights, centers, 4 * TOLERANCE)
 
-        runs = _map_chunks(run, blocks(len(draws), 1), 1 if k > FEW else len(draws))
+        runs = _map_chunks(run, blocks(len(draws), 1), 1 if k > 4 else len(draws))
         return min(runs, key=lambda run: run[1][:, SQUARES].sum())
 
     def _given_centers(self, recipe: Recipe) -> np.ndarray:
@@ -269,7 +270,7 @@ def _checked(centers: np.ndarray, recipe: Recipe) -> np.ndarray:
     return np.array(centers, float, order="C")
 
 
-def _map_chunks(work: Callable[[slice], T], chunks: list[slice], together: int = 4) -> list[T]:
+def _map_chunks(work: Callable[[slice], T], chunks: list[slice], together: int = 8) -> list[T]:
     """Chunks fit the processor's cache, and it takes several to be worth a thread."""
     groups = map_blocks(lambda group: list(map(work, chunks[group])), len(chunks), together)
     return [result for group in groups for result in group]

@@ -25,7 +25,7 @@ def embed(colors: np.ndarray, space: Space, dims: int = 3) -> np.ndarray:
     if space == "lab":
         _to_lab(colors, _LINEAR, _ROOTS, points)
     else:
-        points[:3] = colors.T[:3]
+        _to_rgb(colors, points)
     return points
 
 
@@ -39,6 +39,12 @@ def to_srgb(centers: np.ndarray, space: Space) -> np.ndarray:
     xyz = np.where(roots > _KNEE, roots**3, (roots - 4 / 29) * 3 * _KNEE**2)
     linear = np.linalg.solve(_TO_XYZ, xyz).T.clip(0, 1)
     return 255 * np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+
+
+@njit(cache=True, nogil=True)
+def _to_rgb(colors: np.ndarray, points: np.ndarray) -> None:
+    for i in range(len(colors)):
+        points[0, i], points[1, i], points[2, i] = colors[i, 0], colors[i, 1], colors[i, 2]
 
 
 @njit(cache=True, nogil=True)
