@@ -35,10 +35,14 @@ class Tally:
         return len(self.shares) > 1 and self.shares[0] == self.shares[1]
 
 
-def vote_weights(distances: np.ndarray, weighting: Weighting) -> np.ndarray:
-    """Each neighbor's say, along the last axis: 1, or 1/d. Neighbors at distance 0 vote alone."""
+def check_weighting(weighting: str) -> None:
     if weighting not in WEIGHTINGS:
         raise InputError(f"Votes are 'equal' or 'distance', not {weighting!r}.")
+
+
+def vote_weights(distances: np.ndarray, weighting: Weighting) -> np.ndarray:
+    """Each neighbor's say, along the last axis: 1, or 1/d. Neighbors at distance 0 vote alone."""
+    check_weighting(weighting)
     if weighting == "equal":
         return np.ones(distances.shape)
     exact = distances == 0
@@ -52,6 +56,29 @@ def running_votes(
     classes = np.array(list(dict.fromkeys(labels.tolist())), dtype=labels.dtype)
     ballots = (labels[:, None] == classes) * vote_weights(distances, weighting)[:, None]
     return classes, ballots.cumsum(axis=0)
+
+
+def running_winners(
+    labels: np.ndarray, distances: np.ndarray, weighting: Weighting
+) -> tuple[np.ndarray, np.ndarray]:
+    """For (m, k) labeled neighbors, the winner and its share of the vote at every k: two (m, k).
+
+    A neighbor can only make its own class the leader, so one pass serves all k.
+    """
+    count, depth = labels.shape
+    weights, rows = vote_weights(distances, weighting), np.arange(count)
+    scores = np.zeros((count, labels.max(initial=0) + 1))
+    nearest = np.full(scores.shape, depth)  # The rank of each class's nearest member.
+    winners, leads = np.empty_like(labels), np.empty(labels.shape)
+    leader = labels[:, 0]
+    for rank, voter in enumerate(labels.T):
+        scores[rows, voter] += weights[:, rank]
+        nearest[rows, voter] = np.minimum(nearest[rows, voter], rank)
+        score, lead = scores[rows, voter], scores[rows, leader]
+        nearer = nearest[rows, voter] < nearest[rows, leader]
+        leader = np.where((score > lead) | ((score == lead) & nearer), voter, leader)
+        winners[:, rank], leads[:, rank] = leader, np.maximum(score, lead)
+    return winners, leads / weights.cumsum(axis=1)
 
 
 def tally(labels: ArrayLike, distances: ArrayLike, weighting: Weighting = "equal") -> Tally:

@@ -16,6 +16,8 @@ def slide(images: np.ndarray, size: tuple[int, int], stride: tuple[int, int]) ->
     if min(*size, *stride) < 1:
         raise InputError("A window's width, height and strides must each be at least 1.")
     if size[0] > height or size[1] > width:
-        raise InputError(f"A {width}x{height} image is smaller than the {size[1]}x{size[0]} window.")
+        raise InputError(
+            f"A {width}x{height} image is smaller than the {size[1]}x{size[0]} window."
+        )
     windows = sliding_window_view(images, size, axis=(-3, -2))  # type: ignore[call-overload]
     return np.moveaxis(windows[..., :: stride[0], :: stride[1], :, :, :], -3, -1)

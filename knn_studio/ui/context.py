@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from knn_studio.storage.images import Source
+from knn_studio.ui.featuring import Featuring
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.querying import Querying
 from knn_studio.ui.settings import Settings
@@ -15,13 +16,15 @@ from knn_studio.ui.widgets.grid import Grid, Tile
 
 
 class Context(QObject):
-    menu_wanted = Signal(int, QPoint)  # Offer to send this item to a view.
+    menu_wanted = Signal(object, QPoint)  # Offer to send this image to a view.
+    view_wanted = Signal(str, object)  # Show the view with this title, on this image.
     image_wanted = Signal()  # Ask the user for an image file.
     told = Signal(object)  # Good news for the status bar.
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
         super().__init__(parent)
         self.studio = Studio(self, settings)
+        self.featuring = Featuring(self, self.studio)
         self.querying = Querying(self, self.studio)
         self.thumbnails = Thumbnails(self, self.studio)
 
@@ -43,6 +46,7 @@ class View(QWidget):
     """A page of the window, with its line in the status bar."""
 
     hint: str
+    takes_images = True
     controls: QWidget | None = None  # Shown in the top bar in place of the neighbor settings.
     status_changed = Signal(str)
 

@@ -37,6 +37,7 @@ class Job(QObject):
 
     progressed = Signal(Progress)
     failed = Signal(object)  # A str; as an object it keeps the surrogates of odd file names.
+    started = Signal()
     busy_changed = Signal(bool)
     _arrived = Signal(object, object)
 
@@ -56,6 +57,7 @@ class Job(QObject):
             request = _Request(work, deliver)
             self._replace(request)
             self._worker.submit(self._run, request)
+            self.started.emit()
 
     def finish(self, work: Callable[[], Any], deliver: Callable[[Any], object]) -> None:
         """Start this job's only request. It runs to its end even if the window closes."""

@@ -13,7 +13,7 @@ from knn_studio.ui.state import MAX_K, Studio
 from knn_studio.workflows.query import Neighbors, Query, Space
 
 NEXT_IN_LINE = 8
-HISTORY_LENGTH = 100
+HISTORY_LENGTH = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class Answer:
     space: Space
     picture: np.ndarray
     pixels: np.ndarray
+    seen: np.ndarray | None
     vector: np.ndarray
     neighbors: Neighbors
 
@@ -98,7 +99,9 @@ class Querying(QObject):
             candidates = space.candidates(question.query, voters_only)
             vector = space.vector(question.query, question.edits)
             neighbors = space.nearest(vector, MAX_K + NEXT_IN_LINE, candidates)
-            return Answer(question, space, picture, pixels, vector, neighbors)
+            cropped = picture[question.edits.window(picture.shape)]
+            seen = space.embedding.features.sees(cropped, pixels)
+            return Answer(question, space, picture, pixels, seen, vector, neighbors)
 
         self.job.start(search, self._accept)
 

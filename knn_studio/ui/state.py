@@ -1,25 +1,31 @@
 """What the views share: the dataset and how neighbors are found and counted. No widgets."""
 
+import os
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
+from xxhash import xxh3_64_hexdigest
 
 from knn_studio.model.metrics import METRICS, Metric
 from knn_studio.model.votes import WEIGHTINGS, Weighting
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.downloads import download
 from knn_studio.storage.opening import load_dataset
 from knn_studio.storage.resources import sample_path
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
+from knn_studio.workflows.features.base import Embedding
 from knn_studio.workflows.features.pixels import PIXELS
 from knn_studio.workflows.query import Space
 
 MAX_K = 200
+SIZES = (0, 8, 16, 32, 48, 64, 96, 128)
+KEPT_SPACES = 3
 
 
 class Studio(QObject):
     dataset_changed = Signal()
-    space_changed = Signal()  # The same dataset under another distance.
+    space_changed = Signal()  # The same dataset under other features or another distance.
     vote_changed = Signal()  # k or the weighting.
     failed = Signal(object)
 
@@ -27,11 +33,13 @@ class Studio(QObject):
         super().__init__(parent)
         self.settings = settings
         self.dataset: Dataset | None = None
+        self.embedding: Embedding | None = None
+        self.embeddings: dict[str, Embedding] = {}  # All that are at hand, by name.
         self.metric: Metric = settings.read("metric", METRICS[0], METRICS)
         self.weighting: Weighting = settings.read("votes", WEIGHTINGS[0], WEIGHTINGS)
         self.k_limit = MAX_K
         self._wanted_k = settings.read("k", 7, range(1, MAX_K + 1))
-        self._spaces: dict[Metric, Space] = {}
+        self._spaces: dict[tuple[Embedding, Metric], Space] = {}
         self.loading = Job(self)
         self.loading.failed.connect(self.failed)
 
@@ -41,24 +49,61 @@ class Studio(QObject):
 
     @property
     def space(self) -> Space:
-        assert self.dataset
-        return self._spaces.setdefault(self.metric, Space(PIXELS.of(self.dataset), self.metric))
+        assert self.embedding
+        return self.space_of(self.embedding, self.metric)
 
-    def open(self, path: Path) -> None:
-        """Open a dataset. The current one stays until the new one is whole."""
-        self.loading.start(lambda: load_dataset(path), self._adopt)
+    def space_of(self, embedding: Embedding, metric: Metric | None = None) -> Space:
+        """The last few spaces are kept, with their indexes."""
+        key = (embedding, metric or embedding.features.metric)
+        self._spaces[key] = self._spaces.pop(key, Space(*key))
+        self._spaces = dict(list(self._spaces.items())[-KEPT_SPACES:])
+        return self._spaces[key]
 
-    def _adopt(self, dataset: Dataset) -> None:
-        self.dataset, self._spaces = dataset, {}
+    def dataset_key(self, setting: str, path: Path | None = None) -> str:
+        """The key of a setting that each dataset has for itself."""
+        path = path or (self.dataset.path if self.dataset else Path())
+        return f"datasets/{xxh3_64_hexdigest(os.fsencode(path.absolute()))}/{setting}"
+
+    @property
+    def size(self) -> int:
+        """The working size that the user chose for the dataset, or 0."""
+        return self.settings.read(self.dataset_key("size"), 0, SIZES)
+
+    def open(self, path: Path, size: int | None = None) -> None:
+        """Open a dataset, by default at its last size. The current one stays until that is done."""
+        side = (
+            self.settings.read(self.dataset_key("size", path), 0, SIZES) if size is None else size
+        )
+        self.loading.start(
+            lambda: load_dataset(path, side or None), lambda dataset: self._adopt(dataset, side)
+        )
+
+    def download(self, name: str) -> None:
+        self.loading.start(lambda: download(name), self.open)
+
+    def _adopt(self, dataset: Dataset, size: int) -> None:
+        if self.embedding and self.embedding.features is not PIXELS:
+            self.metric = PIXELS.metric
+        self.dataset, self.embedding, self._spaces = dataset, PIXELS.of(dataset), {}
+        self.embeddings = {PIXELS.name: self.embedding}
+        self.settings.setValue(self.dataset_key("size"), size)
         if dataset.path != sample_path():
             self.settings.remember(dataset.path)
-        self.limit_k(dataset.train_count)
         self.dataset_changed.emit()
+        self.limit_k(dataset.train_count)
+
+    def set_embedding(self, embedding: Embedding, metric: Metric | None = None) -> None:
+        """Search in other features, by default by the distance that suits them."""
+        self.settings.setValue(self.dataset_key("features"), embedding.features.name)
+        if embedding is not self.embedding or metric not in (None, self.metric):
+            self.embedding, self.metric = embedding, metric or embedding.features.metric
+            self.space_changed.emit()
 
     def set_metric(self, metric: Metric) -> None:
         if metric != self.metric:
             self.metric = metric
-            self.settings.setValue("metric", metric)
+            if not self.embedding or self.embedding.features is PIXELS:
+                self.settings.setValue("metric", metric)
             self.space_changed.emit()
 
     def set_weighting(self, weighting: Weighting) -> None:

@@ -1,4 +1,4 @@
-"""Pictures of the dataset's items. Photos are read from their files, in the background."""
+"""Pictures of dataset items and outside images. Files are read in the background."""
 
 import math
 from collections import OrderedDict
@@ -7,6 +7,8 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import ImageError, Source, read_preview
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import Studio
 from knn_studio.ui.widgets.painting import to_qimage
@@ -16,8 +18,9 @@ MOST_PICTURES = 4000
 BATCH = 6
 # Requests beyond this many are for tiles that have scrolled away.
 QUEUE_LENGTH = 1200
-Key = tuple[int, int]  # An item, and the long edge of its picture.
-WORKING_SIZE = 0
+Key = tuple[int | Source, int]  # An image, and the long edge of its picture.
+STAND_IN = 0
+BLANK = np.full((1, 1, 4), (128, 128, 128, 50), np.uint8)
 
 
 class Thumbnails(QObject):
@@ -35,26 +38,27 @@ class Thumbnails(QObject):
         self._after_paint.timeout.connect(self._fetch)
         studio.dataset_changed.connect(self._forget)
 
-    @property
-    def crisp(self) -> bool:
-        """Whether the images are tiny by nature, and not shrunken photos."""
-        return not (self._studio.dataset and self._studio.dataset.resized)
+    def crisp(self, source: int | Source) -> bool | None:
+        """Never for a dataset's shrunken photos; otherwise it depends on the picture's size."""
+        dataset = self._studio.dataset
+        return False if isinstance(source, int) and dataset and dataset.resized else None
 
-    def image(self, item: int, side: float) -> QImage:
+    def image(self, source: int | Source, side: float) -> QImage:
         """The best picture at hand for a square of `side` device pixels. A better may arrive."""
         dataset = self._studio.dataset
         assert dataset
-        if dataset.resized and side > min(dataset.shape[:2]):
+        if not isinstance(source, int) or (dataset.resized and side > min(dataset.shape[:2])):
             # The long edge is half as long again, so that most photos still cover the square.
-            key = (item, 96 << max(0, math.ceil(math.log2(side / 64))))
+            key = (source, 96 << max(0, math.ceil(math.log2(max(side, 1) / 64))))
             if key in self._ready:
                 self._ready.move_to_end(key)
                 return self._ready[key]
             self._fresh[key] = None
             self._after_paint.start()
-        if (item, WORKING_SIZE) not in self._ready:
-            self._keep((item, WORKING_SIZE), dataset.items.images[item])
-        return self._ready[item, WORKING_SIZE]
+        if (source, STAND_IN) not in self._ready:
+            pixels = dataset.items.images[source] if isinstance(source, int) else BLANK
+            self._keep((source, STAND_IN), pixels)
+        return self._ready[source, STAND_IN]
 
     def _forget(self) -> None:
         self.job.cancel()
@@ -66,7 +70,7 @@ class Thumbnails(QObject):
         self._wanted, self._fresh = [k for k in keys if k not in self._ready][:QUEUE_LENGTH], {}
         dataset, batch = self._studio.dataset, self._wanted[:BATCH]
         if dataset and batch and not self.job.busy:
-            self.job.start(lambda: {key: dataset.preview(*key) for key in batch}, self._store)
+            self.job.start(lambda: {key: _read(dataset, *key) for key in batch}, self._store)
 
     def _store(self, pictures: dict[Key, np.ndarray]) -> None:
         for key, pixels in pictures.items():
@@ -79,3 +83,12 @@ class Thumbnails(QObject):
         self._bytes += self._ready[key].sizeInBytes()
         while self._bytes > BUDGET_BYTES or len(self._ready) > MOST_PICTURES:
             self._bytes -= self._ready.popitem(last=False)[1].sizeInBytes()
+
+
+def _read(dataset: Dataset, source: int | Source, side: int) -> np.ndarray:
+    try:
+        return (
+            dataset.preview(source, side) if isinstance(source, int) else read_preview(source, side)
+        )
+    except ImageError:
+        return BLANK  # The error is shown if the image is picked.

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 PREVIEW_SIDE = 512
 DEFAULT_K = 5
+KEPT_BYTES = 3 * 10**6
+
+
+def source_name(source: Source) -> str:
+    return source.name if isinstance(source, Path) else "Pasted image"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,7 @@ class Query:
     def name(self) -> str:
         if isinstance(self.source, int):
             return self.dataset.items.names[self.source]
-        return self.source.name if isinstance(self.source, Path) else "Pasted image"
+        return source_name(self.source)
 
     @property
     def label(self) -> int:
@@ -61,11 +66,20 @@ class Query:
         return read_preview(self.source, PREVIEW_SIDE)
 
     @cached_property
+    def content(self) -> Source:
+        """An outside image. A small file is kept, as a browser deletes the one it hands over."""
+        assert not isinstance(self.source, int)
+        _ = self.picture  # A bad file fails here, under its name.
+        if isinstance(self.source, Path) and self.source.stat().st_size < KEPT_BYTES:
+            return self.source.read_bytes()
+        return self.source
+
+    @cached_property
     def pixels(self) -> np.ndarray:
         """The (h, w, c) image at the dataset's working size."""
         if isinstance(self.source, int):
             return self.dataset.items.images[self.source]
-        return read_fitted(self.source, self.dataset.shape)
+        return read_fitted(self.content, self.dataset.shape)
 
     def edited(self, edits: Edits) -> tuple[np.ndarray, np.ndarray]:
         """The picture with all edits but the crop, and the working-size pixels with all of them."""
@@ -114,7 +128,7 @@ class Space:
             return self.embedding.encode(picture[edits.window(picture.shape)])
         if isinstance(query.source, int):
             return self.embedding.vectors[query.source]
-        return self.embedding.encode(query.source)
+        return self.embedding.encode(query.content)
 
     def candidates(self, query: Query, voters_only: bool = True) -> np.ndarray:
         """The (n,) mask of possible neighbors: not the query, and labeled if any other is."""
@@ -144,5 +158,5 @@ class Space:
 
 
 def check_k(k: int, neighbors: int) -> None:
-    if not 1 <= k <= neighbors:
+    if not isinstance(k, int | np.integer) or not 1 <= k <= neighbors:
         raise InputError(f"k is {k}, but must be from 1 to the {neighbors:,} possible neighbors.")

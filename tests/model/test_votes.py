@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knn_studio as ks
+from knn_studio.model.votes import running_winners
 
 CAT, DOG, PANDA = range(3)
 neighbors = st.lists(st.tuples(st.integers(0, 3), st.sampled_from([0, 1, 2, 4])), min_size=1)
@@ -46,3 +47,16 @@ def test_the_winner_is_that_of_a_plain_count(pairs, weighting):
 def test_bad_input_is_refused(arguments):
     with pytest.raises(ks.InputError):
         ks.tally(*arguments)
+
+
+@given(st.integers(0, 999), st.sampled_from(["equal", "distance"]))
+def test_running_winners_match_a_tally_at_every_k(seed, weighting):
+    random = np.random.default_rng(seed)
+    labels, distances = (
+        random.integers(0, 4, (4, 9)),
+        np.sort(random.choice([0, 1, 2, 3, 4], (4, 9))),
+    )
+    winners, shares = running_winners(labels, distances, weighting)
+    for (row, rank), winner in np.ndenumerate(winners):
+        vote = ks.tally(labels[row, : rank + 1], distances[row, : rank + 1], weighting)
+        assert (winner, shares[row, rank]) == (vote.winner, pytest.approx(vote.shares[0]))

@@ -69,6 +69,19 @@ def test_a_gray_dataset_has_one_plane_until_a_color_image_joins(tmp_path):
     assert (ks.open_dataset(tmp_path).train.images[0] == noise(5, 7, 1)[..., None]).all()
 
 
+def test_an_unreadable_file_is_listed_and_tried_again(pets, monkeypatch):
+    def guarded(path, *rest, **options):
+        if path.endswith("d.png"):
+            raise PermissionError(13, "Permission denied")
+        return open(path, *rest, **options)  # noqa: PTH123
+
+    with monkeypatch.context() as patch:
+        patch.setattr("knn_studio.storage.decoder.open", guarded, raising=False)
+        (file,) = ks.open_dataset(pets).skipped
+    assert (file.path, file.reason) == ("cat/d.png", "Permission denied")
+    assert len(ks.open_dataset(pets).items) == 8
+
+
 def test_labels_match_by_name_across_splits(tmp_path):
     names = ["train/a/1.png", "train/\u00e9/2.png", "test/b/3.png", "test/e\u0301/4.png"]
     data = ks.open_dataset(save_tree(tmp_path, names))

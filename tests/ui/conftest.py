@@ -1,9 +1,10 @@
 import threading
+from unittest import mock
 
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
@@ -63,6 +64,13 @@ class User:
     def press(self, widget, key, modifier=PLAIN):
         self.qtbot.keyClick(widget, key, modifier)
         self.wait()
+
+    def export(self, button, entry, path):
+        """Pick an entry of a button's menu, and answer the dialog with `path`."""
+        with mock.patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
+            next(each for each in button.menu().actions() if entry in each.text()).trigger()
+        self.wait()
+        return path
 
     def choose(self, choice, text):
         choice.setCurrentText(text)

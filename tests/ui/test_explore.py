@@ -106,7 +106,7 @@ def test_paste_and_the_file_dialog(user, panel, black, monkeypatch):
         "0",
     )
     QApplication.clipboard().clear()
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(black), ""))
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_, **__: ([str(black)], ""))
     user.press(user.window, Qt.Key.Key_I, Qt.KeyboardModifier.ControlModifier)
     assert "black.png" in panel.title.text()
 

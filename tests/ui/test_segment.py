@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from tests.pictures import photo, save
 
@@ -25,13 +25,6 @@ def spot(view, row, column):
 
 def painted(view, row, column):
     return view.stage.result.grab().toImage().pixelColor(spot(view, row, column)).toTuple()[:3]
-
-
-def export(user, view, monkeypatch, path, entry):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
-    next(each for each in view.sidebar.export.menu().actions() if entry in each.text()).trigger()
-    user.wait()
-    return path
 
 
 def test_it_opens_on_a_bundled_picture(user):
@@ -76,7 +69,7 @@ def test_the_background_can_be_changed_and_lasts_while_k_moves(user, view):
     assert view.state.colors[view.state.background] == pytest.approx(WHITE)
 
 
-def test_a_few_clicks_cut_out_the_whole_object(user, view, tmp_path, monkeypatch):
+def test_a_few_clicks_cut_out_the_whole_object(user, view, tmp_path):
     view.state.set_k(2)
     user.wait()
     user.click(view.sidebar.fill)
@@ -84,20 +77,20 @@ def test_a_few_clicks_cut_out_the_whole_object(user, view, tmp_path, monkeypatch
     user.wait()
     assert (view.stage.look.value, painted(view, 20, 30)) == ("object", BLACK)
     alpha = np.asarray(
-        Image.open(export(user, view, monkeypatch, tmp_path / "o.png", "The object"))
+        Image.open(user.export(view.sidebar.export, "The object", tmp_path / "o.png"))
     )[..., 3]
     assert alpha[10:30, 20:40].all()
     assert np.count_nonzero(alpha) == 400
 
 
-def test_the_other_exports(user, view, tmp_path, monkeypatch):
-    with Image.open(export(user, view, monkeypatch, tmp_path / "l.png", "Labels")) as labels:
+def test_the_other_exports(user, view, tmp_path):
+    with Image.open(user.export(view.sidebar.export, "Labels", tmp_path / "l.png")) as labels:
         assert (labels.mode, labels.size) == ("P", (60, 40))
-    with Image.open(export(user, view, monkeypatch, tmp_path / "r.png", "Recolored")) as picture:
+    with Image.open(user.export(view.sidebar.export, "Recolored", tmp_path / "r.png")) as picture:
         assert picture.getpixel((30, 20)) == BLACK
     assert (
         "#1e8c28"
-        in export(user, view, monkeypatch, tmp_path / "p.csv", "Palette").read_text().lower()
+        in user.export(view.sidebar.export, "Palette", tmp_path / "p.csv").read_text().lower()
     )
 
 

@@ -12,6 +12,7 @@ from knn_studio.ui.widgets.grid import Tile
 from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.text import describe
+from knn_studio.ui.widgets.tiles import item_tile
 from knn_studio.workflows.browse import browsing_order, class_counts, matching
 
 ZOOMS = range(32, 241)
@@ -98,7 +99,5 @@ class Browser(QWidget):
         self._studio.settings.setValue("zoom", side)
 
     def _tile(self, position: int) -> Tile:
-        dataset, item = self._studio.dataset, int(self.shown[position])
-        assert dataset
-        label = int(dataset.items.labels[item])
-        return Tile(item, label, (dataset.class_name(label), dataset.items.names[item]))
+        assert self._studio.dataset
+        return item_tile(self._studio.dataset, int(self.shown[position]))

@@ -36,7 +36,7 @@ class QueryPicture(Picture):
         self._querying = querying
         self.tool: Tool | None = None
         self.lens: tuple[int, int, int, int] | None = None
-        self.spot = (0, 0)
+        self.spot, self.as_seen = (0, 0), False
         self._start: tuple[QPointF, Edits] | None = None
         self.setAccessibleName("Query image")
         self.setFixedSize(SIDE, SIDE)
@@ -48,7 +48,10 @@ class QueryPicture(Picture):
         answer, asked = self._querying.answer, self._querying.asked
         self.crisp = True if self.lens else None
         if answer:
-            self.set_pixels(answer.pixels if self.lens else answer.picture)
+            seen = answer.seen if self.as_seen and not self.tool else None
+            self.set_pixels(
+                answer.pixels if self.lens else answer.picture if seen is None else seen
+            )
         elif not asked:
             self.set_pixels(None)
 
@@ -63,7 +66,7 @@ class QueryPicture(Picture):
             painter.outline(self.pixels_rect(*self.lens), "white", 0, 1.5)
             painter.outline(self.pixels_rect(*self.spot), colors().accent)
             return
-        if edits.crop != WHOLE:
+        if edits.crop != WHOLE and (self.tool or not self.as_seen):
             rows, columns = edits.window(answer.picture.shape)
             size = (rows.stop - rows.start, columns.stop - columns.start)
             kept, outside = self.pixels_rect(rows.start, columns.start, *size), QPainterPath()
@@ -160,7 +163,7 @@ class Editor(QWidget):
             self.numbers.setChecked(False)
         self.picture.setCursor(CURSORS[tool] if tool else Qt.CursorShape.ArrowCursor)
         self.picture.setFocus()
-        self.picture.update()
+        self.picture.refresh()
 
     def _refresh(self) -> None:
         edits = self._querying.asked.edits if self._querying.asked else NO_EDITS

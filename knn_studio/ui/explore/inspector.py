@@ -100,7 +100,7 @@ class Inspector(QWidget):
             item = int(answer.neighbors.items[self.rank])
             side = self.neighbor.width() * self.devicePixelRatioF()
             self.neighbor.image = self._thumbnails.image(item, side)
-            self.neighbor.crisp = self._thumbnails.crisp
+            self.neighbor.crisp = self._thumbnails.crisp(item)
             self.neighbor.update()
 
     def _measure(self) -> None:

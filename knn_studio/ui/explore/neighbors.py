@@ -5,60 +5,80 @@ from PySide6.QtWidgets import QWidget
 
 from knn_studio.model.votes import UNLABELED
 from knn_studio.ui.context import Context
-from knn_studio.ui.widgets.controls import button
+from knn_studio.ui.widgets.controls import toggle
 from knn_studio.ui.widgets.grid import Tile
 from knn_studio.ui.widgets.layouts import column, row
-from knn_studio.ui.widgets.text import Elided, counted, label, number
+from knn_studio.ui.widgets.text import Elided, counted
+from knn_studio.ui.widgets.tiles import neighbor_tile
+from knn_studio.workflows.query import Neighbors
 
-FEWEST_DIMMED = 2
+FEWEST_DIMMED, FEWEST_TILES = 1, 8
 
 
-class NeighborList(QWidget):
-    def __init__(self, context: Context) -> None:
+class NeighborRow(QWidget):
+    """A heading and a grid of neighbors that follow k."""
+
+    def __init__(self, context: Context, name: str) -> None:
         super().__init__()
         self._studio, self._querying = context.studio, context.querying
-        self.heading = label(role="heading")
-        self.grid = context.grid("Nearest neighbors", self._tile, captions=True)
-        self.unlabeled = button(
-            "Include unlabeled",
-            lambda: self._querying.set_voters_only(not self.unlabeled.isChecked()),
-            "link",
-            "Search all training images for similar ones. Unlabeled images cannot vote.",
-        )
-        self.unlabeled.setCheckable(True)
-        self.unlabeled.hide()
-        self._hint = Elided(role="caption")
-        header = row(self.heading, self.unlabeled, ..., self._hint, margin=(3, 0, 13, 0))
-        self.setLayout(column(header, (self.grid, 1), gap=6))
-        self.grid.activated.connect(lambda rank: self._querying.ask(self._tile(rank).item))
+        self._near: Neighbors | None = None
+        self.heading, self._hint = Elided(role="heading"), Elided(role="caption")
+        self.grid = context.grid(name, self._tile, captions=True)
+        self.header = row(self.heading, self._hint, ..., gap=10, margin=(3, 0, 13, 0))
+        self.setLayout(column(self.header, (self.grid, 1), gap=6))
+        self.grid.activated.connect(lambda rank: self._querying.ask(self._tile(rank).source))
         self._studio.vote_changed.connect(self._refresh)
+
+    def show_neighbors(self, near: Neighbors | None) -> None:
+        self._near = near
+        self._refresh()
+
+    def describe(self, near: Neighbors, k: int) -> tuple[str, str]:
+        """The heading, and a hint beside it."""
+        raise NotImplementedError
+
+    def _refresh(self) -> None:
+        near, k = self._near, self._studio.k
+        count = max(k + FEWEST_DIMMED, FEWEST_TILES)
+        self.grid.set_side(self.grid.side_to_fit(count, 64, 140))
+        rows = -(-count // self.grid.columns)
+        self.grid.set_count(min(rows * self.grid.columns, len(near or ())))
+        heading, hint = self.describe(near, k) if near else ("", "")
+        self.heading.setText(heading)
+        self._hint.setText(hint)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
+
+    def _tile(self, rank: int) -> Tile:
+        assert self._near and self._studio.dataset
+        return neighbor_tile(self._studio.dataset, self._near, rank, self._studio.k)
+
+
+class NeighborList(NeighborRow):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Nearest neighbors")
+        self.unlabeled = toggle(
+            "Include unlabeled", "Search all training images. Unlabeled ones cannot vote.", "link"
+        )
+        self.compare = toggle("Compare", "Show the neighbors under other features too.", "link")
+        self.unlabeled.hide()
+        self.header.addWidget(self.unlabeled)
+        self.header.addWidget(self.compare)
+        self.unlabeled.clicked.connect(lambda on: self._querying.set_voters_only(not on))
         self._studio.dataset_changed.connect(self._offer_unlabeled)
-        self._querying.answer_changed.connect(self._refresh)
+        self._querying.answer_changed.connect(self._show_answer)
+
+    def _show_answer(self) -> None:
+        answer = self._querying.answer
+        self.show_neighbors(answer.neighbors if answer else None)
+
+    def describe(self, near: Neighbors, k: int) -> tuple[str, str]:
+        hint = "dimmed: next in line, not voting" if len(near) > k else ""
+        return counted(k, "nearest neighbor"), hint
 
     def _offer_unlabeled(self) -> None:
         assert self._studio.dataset
         unlabeled = self._studio.dataset.train.labels == UNLABELED
         self.unlabeled.setVisible(bool(unlabeled.any() and not unlabeled.all()))
         self.unlabeled.setChecked(False)
-
-    def _refresh(self) -> None:
-        answer, k = self._querying.answer, self._studio.k
-        found = len(answer.neighbors) if answer else 0
-        self.grid.set_side(self.grid.side_to_fit(max(k + FEWEST_DIMMED, 10), 64, 140))
-        rows = -(-max(k + FEWEST_DIMMED, 10) // self.grid.columns)
-        self.grid.set_count(min(rows * self.grid.columns, found))
-        self.heading.setText(counted(k, "nearest neighbor") if found else "Nearest neighbors")
-        self._hint.setText("dimmed: next in line, not voting" if found > k else "")
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._refresh()
-
-    def _tile(self, rank: int) -> Tile:
-        answer = self._querying.answer
-        assert answer
-        dataset, near = answer.space.dataset, answer.neighbors
-        item, given, far = int(near.items[rank]), int(near.labels[rank]), near.distances[rank]
-        name = dataset.items.names[item]
-        title = dataset.class_name(given) if given != UNLABELED else name.rpartition("/")[2]
-        tip = (title, name, f"Distance {far:,.6g}", "Double-click to query with it.")
-        return Tile(item, given, tip, str(rank + 1), title, number(far), rank >= self._studio.k)

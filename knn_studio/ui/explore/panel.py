@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QFrame, QStackedLayout
 
 from knn_studio.ui.context import Context
+from knn_studio.ui.explore.comparison import Comparison
 from knn_studio.ui.explore.editor import Editor
 from knn_studio.ui.explore.inspector import Inspector
 from knn_studio.ui.explore.neighbors import NeighborList
@@ -21,16 +22,27 @@ class QueryPanel(QFrame):
         self.editor, self.verdict = Editor(querying), Verdict(context)
         self.neighbors, self.inspector = NeighborList(context), Inspector(context)
         self.numbers, self.title = Numbers(), Elided(role="caption")
+        self.comparison = Comparison(context)
         self.back = IconButton("arrow-left", "Back", "Back to the previous query.")
         self.forward = IconButton("arrow-right", "Forward", "Forward to the next query.")
+        self.seen = IconButton(
+            "eye-outline", "What the model sees", "Show what the features keep of the query.", True
+        )
         choose = IconButton("image-plus-outline", "Choose an image", "Query with an image file.")
 
-        heading = row((self.title, 1), self.back, self.forward, choose, gap=0)
+        heading = row((self.title, 1), self.seen, self.back, self.forward, choose, gap=0)
         top = row(self.editor, (column(heading, (self.verdict, 1), gap=0), 1), gap=22)
         inset = (3, 0, 13, 0)
-        rule, inspector = row(frame(role="rule"), margin=inset), row(self.inspector, margin=inset)
+        rule = row(frame(role="rule"), margin=inset)
+        self.inspector.setContentsMargins(*inset)
         self._lower = QStackedLayout()
-        self._lower.addWidget(frame(column((self.neighbors, 15), rule, (inspector, 8), gap=5)))
+        self._lower.addWidget(
+            frame(
+                column(
+                    (self.neighbors, 15), rule, (self.comparison, 15), (self.inspector, 8), gap=5
+                )
+            )
+        )
         self._lower.addWidget(frame(row(self.numbers, margin=inset)))
         self.setLayout(
             column(row((top, 1), margin=inset), (self._lower, 1), gap=12, margin=(15, 14, 5, 10))
@@ -41,6 +53,9 @@ class QueryPanel(QFrame):
         choose.clicked.connect(context.image_wanted)
         self.neighbors.grid.picked.connect(self.inspector.inspect)
         self.inspector.enlarge.toggled.connect(self.neighbors.setHidden)
+        self.neighbors.compare.toggled.connect(self.inspector.setHidden)
+        self.neighbors.compare.toggled.connect(self.comparison.set_open)
+        self.seen.toggled.connect(self._move_lens)
         self.editor.numbers.toggled.connect(self._show_numbers)
         self.editor.picture.pointed.connect(self.numbers.point)
         self.numbers.moved.connect(self._move_lens)
@@ -64,5 +79,6 @@ class QueryPanel(QFrame):
     def _move_lens(self) -> None:
         picture = self.editor.picture
         picture.lens = self.numbers.lens if self.editor.numbers.isChecked() else None
+        picture.as_seen = self.seen.isChecked()
         picture.spot = self.numbers.spot
         picture.refresh()

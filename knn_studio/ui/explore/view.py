@@ -6,7 +6,8 @@ from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context, View
 from knn_studio.ui.explore.browser import Browser
 from knn_studio.ui.explore.panel import QueryPanel
-from knn_studio.ui.widgets.layouts import row
+from knn_studio.ui.explore.queue import Queue
+from knn_studio.ui.widgets.layouts import column, frame, row
 
 
 class ExploreView(View):
@@ -15,8 +16,9 @@ class ExploreView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.browser, self.panel = Browser(context), QueryPanel(context)
+        self.queue = Queue(context)
         halves = QSplitter(childrenCollapsible=False, handleWidth=6)
-        halves.addWidget(self.browser)
+        halves.addWidget(frame(column(self.queue, (self.browser, 1))))
         halves.addWidget(self.panel)
         halves.setSizes([4700, 5300])
         self.setLayout(row(halves))

@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QFrame
 from knn_studio.ui.segment.state import Segmenting
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.controls import button
+from knn_studio.ui.widgets.figure import Figure
 from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.plot import Plot
-from knn_studio.ui.widgets.text import Elided, describe, label
+from knn_studio.ui.widgets.text import label
 
 FIGURES = {
     "within": ("Within clusters", "The mean distance from a pixel to its center."),
@@ -21,20 +22,17 @@ class Figures(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self._state = state
-        self.values = {name: Elided(role="figure") for name in FIGURES}
+        self.values = {name: Figure(*words) for name, words in FIGURES.items()}
         self.plots = {name: Plot(f"{title} against k") for name, (title, _) in FIGURES.items()}
         self.suggestion = button(
             "", self._accept, "link", "The elbow: past it, more clusters lower the inertia little."
         )
         columns = []
-        for name, (title, explanation) in FIGURES.items():
-            caption, plot = Elided(title, "caption"), self.plots[name]
-            for each in (caption, self.values[name]):
-                describe(each, title, explanation)
+        for name, plot in self.plots.items():
             plot.hideAxis("left")
             plot.chosen.connect(state.set_k)
             plot.restyled.connect(self._draw)
-            columns.append((column(caption, self.values[name], (plot, 1), gap=0), 1))
+            columns.append((column(self.values[name], (plot, 1), gap=0), 1))
         header = row(label("Choosing k", "heading"), ..., self.suggestion)
         self.setLayout(column(header, (row(*columns, gap=14), 1), margin=(12, 10, 12, 6)))
         state.changed.connect(self._refresh)
@@ -47,7 +45,7 @@ class Figures(QFrame):
     def _refresh(self) -> None:
         for name, value in self.values.items():
             figure = getattr(self._state.clustering, name) if self._state.settled else None
-            value.setText("–" if figure is None else _short(figure))
+            value.show_text(None if figure is None else _short(figure))
             self.plots[name].mark(self._state.recipe.k)
 
     def _draw(self) -> None:

@@ -1,7 +1,6 @@
 """The Segment view's controls, and where its parts go."""
 
 from functools import partial
-from pathlib import Path
 
 from knn_studio.model.edits import NO_EDITS
 from knn_studio.model.segmentation.recipe import MAX_K
@@ -17,6 +16,7 @@ from knn_studio.ui.widgets.controls import CountSlider, Switch, button, slider, 
 from knn_studio.ui.widgets.layouts import column, frame, row
 from knn_studio.ui.widgets.menu import menu_button
 from knn_studio.ui.widgets.text import counted, describe, label
+from knn_studio.workflows.query import source_name
 from knn_studio.workflows.segment import bundled_pictures
 
 
@@ -84,7 +84,7 @@ class SegmentView(View):
     def take(self, source: int | Source) -> None:
         dataset = self.context.studio.dataset
         if not isinstance(source, int):
-            self.state.open(source, source.name if isinstance(source, Path) else "Pasted image")
+            self.state.open(source, source_name(source))
         elif dataset:
             best = dataset.files[source] if dataset.files else dataset.items.images[source]
             self.state.open(best, dataset.items.names[source])

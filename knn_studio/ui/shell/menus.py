@@ -3,13 +3,17 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from knn_studio.storage.cache import cache_size, clear_cache
+from knn_studio.storage.downloads import DOWNLOADS
 from knn_studio.storage.resources import sample_path
 from knn_studio.ui.shell.pages import PAGES
+from knn_studio.ui.state import SIZES
 from knn_studio.ui.theme import THEMES
-from knn_studio.ui.widgets.menu import Entry, fill_menu
+from knn_studio.ui.widgets.menu import Entry, choice_menu, fill_menu
+from knn_studio.ui.widgets.text import megabytes
 
 if TYPE_CHECKING:
     from knn_studio.ui.shell.window import Window
@@ -27,6 +31,11 @@ def build_menus(window: "Window") -> QMenu:
             ("Open a dataset file…", "Ctrl+Shift+O", window.choose_dataset_file),
             _recent_menu(window),
             ("Open the sample", "", lambda: studio.open(sample_path())),
+            None,
+            *(
+                (f"Get {each.title} ({megabytes(each.size)})", "", partial(studio.download, name))
+                for name, each in DOWNLOADS.items()
+            ),
         ],
     )
     views: list[Entry] = [
@@ -34,7 +43,13 @@ def build_menus(window: "Window") -> QMenu:
         for number, page in enumerate(PAGES, 1)
     ]
     table: dict[str, list[Entry]] = {
-        "&File": [None, ("Quit", "Ctrl+Q", window.close)],
+        "&File": [
+            None,
+            _size_menu(window),
+            _cache_menu(window),
+            None,
+            ("Quit", "Ctrl+Q", window.close),
+        ],
         "&Query": [
             ("Choose an image…", "Ctrl+I", window.choose_image),
             ("Paste an image", Keys.Paste, window.paste),
@@ -74,11 +89,33 @@ def _recent_menu(window: "Window") -> QMenu:
 
 
 def _theme_menu(window: "Window") -> QMenu:
-    entries: list[Entry] = [(name.title(), "", partial(window.set_theme, name)) for name in THEMES]
-    menu = fill_menu(QMenu("Theme", window), entries)
-    group = QActionGroup(menu)
-    for name, action in zip(THEMES, menu.actions(), strict=True):
-        action.setCheckable(True)
-        action.setChecked(name == window.theme)
-        group.addAction(action)
+    options = {name: name.title() for name in THEMES}
+    return choice_menu(QMenu("Theme", window), options, lambda: window.theme, window.set_theme)
+
+
+def _size_menu(window: "Window") -> QMenu:
+    studio = window.context.studio
+
+    def resize(size: int) -> None:
+        if studio.dataset:
+            studio.open(studio.dataset.path, size)
+
+    options = {size: f"{size} × {size}" if size else "Automatic" for size in SIZES}
+    return choice_menu(QMenu("Working size", window), options, lambda: studio.size, resize)
+
+
+def _cache_menu(window: "Window") -> QMenu:
+    menu = QMenu("Cache", window)
+    measuring, clearing = window.context.job(menu), window.context.job(menu)
+
+    def measure(_: object = None) -> None:
+        measuring.start(cache_size, lambda size: action.setText(f"Clear {megabytes(size)}"))
+
+    def cleared(_: object) -> None:
+        window.context.told.emit("The cache is cleared. Your files and your work are untouched.")
+
+    (action,) = fill_menu(
+        menu, [("Clear", "", lambda: clearing.start(clear_cache, cleared))]
+    ).actions()
+    menu.aboutToShow.connect(measure)
     return menu

@@ -21,5 +21,6 @@ class Page:
 
 PAGES = (
     Page("Explore", "image-search-outline", "Find its neighbors"),
+    Page("Evaluate", "chart-line"),
     Page("Segment", "palette-outline", "Split it by k-means"),
 )

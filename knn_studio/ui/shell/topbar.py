@@ -4,19 +4,22 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidget
 
 from knn_studio.storage.resources import sample_path
+from knn_studio.ui.context import Context
 from knn_studio.ui.shell.skipped import SkippedDialog
-from knn_studio.ui.state import Studio
 from knn_studio.ui.widgets.controls import Choice, CountSlider, button
+from knn_studio.ui.widgets.features import FeatureChoice
 from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import column, frame, row
 from knn_studio.ui.widgets.text import Elided, counted, label, tooltip
 
 
 class TopBar(QFrame):
-    def __init__(self, studio: Studio, open_menu: QMenu) -> None:
+    def __init__(self, context: Context, open_menu: QMenu) -> None:
         super().__init__()
         self.setProperty("role", "bar")
-        self._studio = studio
+        self._studio = studio = context.studio
+        self.features = FeatureChoice(studio, "Features")
+        self.features.wanted.connect(context.featuring.use)
         opener = IconButton("folder-open-outline", "Open a dataset")
         opener.setMenu(open_menu)
         opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -27,7 +30,7 @@ class TopBar(QFrame):
         self.own_data = button("Open your own data", role="link")
         self.own_data.setMenu(open_menu)
         self.distance = Choice(
-            {"l2": "L2 (Euclidean)", "l1": "L1 (Manhattan)", "cosine": "Cosine"},
+            {"l2": "L2", "l1": "L1", "cosine": "Cosine"},
             "Distance",
             "L2 is the straight line between two vectors, L1 the sum of their differences, and "
             "cosine compares their directions alone.",
@@ -43,13 +46,14 @@ class TopBar(QFrame):
         self._neighbor_controls = frame(
             row(
                 ...,
+                *(label("Features", "muted"), self.features, 8),
                 *(label("Distance", "muted"), self.distance, 10),
                 *(label("Votes", "muted"), self.weighting, 14),
                 *(label("k", "title"), (self.k, 9)),
             )
         )
         self._controls = QStackedWidget()
-        self._controls.setMaximumWidth(900)
+        self._controls.setMaximumWidth(1020)
         details = row(self.summary, self.skipped, self.own_data, ..., gap=4)
         names = column(..., self.title, details, ..., gap=0)
         self.setLayout(row(opener, 9, (names, 1), (self._controls, 3), margin=(6, 0, 14, 0)))
@@ -61,7 +65,7 @@ class TopBar(QFrame):
         for signal in (studio.space_changed, studio.vote_changed):
             signal.connect(self._show_settings)
         studio.dataset_changed.connect(self._show_dataset)
-        self._show_settings()
+        studio.space_changed.connect(self._show_features)
         self._show_dataset()
 
     def show_controls(self, controls: QWidget | None) -> None:
@@ -74,7 +78,13 @@ class TopBar(QFrame):
         self.weighting.show_value(self._studio.weighting)
         self.k.show_value(self._studio.k, self._studio.k_limit)
 
+    def _show_features(self) -> None:
+        if embedding := self._studio.embedding:
+            self.features.show_features(embedding.features.name)
+
     def _show_dataset(self) -> None:
+        self._show_features()
+        self._show_settings()
         dataset = self._studio.dataset
         is_sample = dataset is None or dataset.path == sample_path()
         self.own_data.setVisible(is_sample)

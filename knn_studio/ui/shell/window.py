@@ -11,22 +11,27 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMainWindow,
     QMenu,
+    QStackedLayout,
     QStackedWidget,
 )
 
+from knn_studio.model.steps import Progress
+from knn_studio.storage.downloads import fetch_image
 from knn_studio.storage.images import SUFFIXES, Source
 from knn_studio.storage.opening import is_dataset
 from knn_studio.ui.context import Context, View
+from knn_studio.ui.explore.view import ExploreView
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.shell import drops
 from knn_studio.ui.shell.menus import build_menus
+from knn_studio.ui.shell.mosaic import Mosaic
 from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.rail import Rail
 from knn_studio.ui.shell.topbar import TopBar
 from knn_studio.ui.theme import THEMES, apply_theme
 from knn_studio.ui.widgets.layouts import column, frame, row
-from knn_studio.ui.widgets.notice import ErrorBanner, ProgressBanner
+from knn_studio.ui.widgets.notice import Banner, ProgressBanner
 from knn_studio.ui.widgets.text import Elided
 
 
@@ -37,11 +42,18 @@ class Window(QMainWindow):
         self.set_theme(settings.read("theme", THEMES[0], THEMES))
         self.context = Context(self, settings)
         studio = self.context.studio
-        self.topbar, self.rail = TopBar(studio, build_menus(self)), Rail()
-        self.error, self.progress = ErrorBanner(), ProgressBanner(studio.loading)
+        self.topbar, self.rail = TopBar(self.context, build_menus(self)), Rail()
+        self.error, self.offer, self.mosaic = Banner("error"), Banner("notice"), Mosaic()
+        self._fetching, featuring = self.context.job(self), self.context.featuring
+        self.progress = [
+            ProgressBanner(job) for job in (studio.loading, featuring.job, self._fetching)
+        ]
         self._pages = QStackedWidget()
         self._hint, self._status = Elided(role="caption"), Elided(role="caption")
-        page = column(self.error, self.progress, (self._pages, 1), margin=12)
+        self._stage = QStackedLayout()
+        for each in (self._pages, self.mosaic):
+            self._stage.addWidget(each)
+        page = column(self.error, self.offer, *self.progress, (self._stage, 1), margin=12)
         footer = frame(row(self._hint, ..., self._status, margin=(12, 5, 12, 5)), "bar")
         body = row(self.rail, (page, 1), gap=0)
         self.setCentralWidget(frame(column(self.topbar, (body, 1), footer, gap=0)))
@@ -56,6 +68,12 @@ class Window(QMainWindow):
         self.context.querying.job.busy_changed.connect(self._dismiss_error)
         studio.loading.busy_changed.connect(self._dismiss_error)
         self.context.told.connect(self._hint.setText)
+        studio.loading.progressed.connect(self._preview_dataset)
+        studio.loading.started.connect(self._end_preview)
+        studio.loading.busy_changed.connect(self._end_preview)
+        featuring.offered.connect(self.offer.offer)
+        featuring.withdrawn.connect(self.offer.hide)
+        self.context.view_wanted.connect(self._send)
         studio.failed.connect(self.error.report)
         studio.dataset_changed.connect(self._name_window)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -94,7 +112,7 @@ class Window(QMainWindow):
         if isinstance(source, Path) and is_dataset(source):
             self.context.studio.open(source)
         else:
-            self.view.take(source)
+            (self.view if self.view.takes_images else self.show_view("Explore")).take(source)
 
     def choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Open a folder"):
@@ -106,28 +124,50 @@ class Window(QMainWindow):
 
     def choose_image(self) -> None:
         kinds = f"Images ({' '.join(f'*{suffix}' for suffix in sorted(SUFFIXES))});;All files (*)"
-        if file := QFileDialog.getOpenFileName(self, "Choose an image", filter=kinds)[0]:
-            self.receive(Path(file))
+        if files := QFileDialog.getOpenFileNames(self, "Choose images", filter=kinds)[0]:
+            self._receive_all([Path(file) for file in files])
 
     def paste(self) -> None:
         self._take(QApplication.clipboard().mimeData())
 
     def _take(self, mime: QMimeData | None) -> None:
-        if mime and (found := drops.sources(mime)):
-            self.receive(found[0])
+        found = drops.contents(mime) if mime else []
+        self._fetching.cancel()
+        if not found:
+            self.error.report(
+                "That holds no image. Drop or paste an image, its file or its address."
+            )
+        elif isinstance(found, str):
+            self._fetching.start(lambda: fetch_image(found), self.receive)
         else:
-            self.error.report("That holds no image. Copy an image or an image file, then paste it.")
+            self._receive_all(found)
 
-    def _offer_views(self, item: int, where: QPoint) -> None:
+    def _receive_all(self, sources: list[Source]) -> None:
+        if len(sources) > 1 and not any(isinstance(s, Path) and is_dataset(s) for s in sources):
+            explore = self.show_view("Explore")
+            assert isinstance(explore, ExploreView)
+            explore.queue.fill(sources)
+        self.receive(sources[0])
+
+    def _offer_views(self, source: int | Source, where: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for page in PAGES:
             if page.invitation:
-                menu.addAction(page.invitation, partial(self._send, item, page.title))
+                menu.addAction(page.invitation, partial(self._send, page.title, source))
         menu.popup(where)
 
-    def _send(self, item: int, title: str) -> None:
-        self.show_view(title).take(item)
+    def _send(self, title: str, source: int | Source) -> None:
+        self.show_view(title).take(source)
+
+    def _preview_dataset(self, now: Progress) -> None:
+        if now.partial is not None and self.progress[0].isVisible():
+            self._stage.setCurrentWidget(self.mosaic)
+            self.mosaic.extend(now.partial)
+
+    def _end_preview(self) -> None:
+        self._stage.setCurrentWidget(self._pages)
+        self.mosaic.images = []
 
     def _show_status(self) -> None:
         self._hint.setText(self.view.hint)

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
+from knn_studio.storage.images import Source
 from knn_studio.ui.theme import class_color, colors
 from knn_studio.ui.thumbnails import Thumbnails
 from knn_studio.ui.widgets.painting import CENTER, RIGHT, Painter, painting
@@ -31,9 +32,9 @@ CAPTION = 20
 
 @dataclass(frozen=True)
 class Tile:
-    """A dataset item, with a stripe in the color of `label`. `tip` has the lines of its tooltip."""
+    """An item or an outside image, with a stripe in the color of `label` and a tooltip `tip`."""
 
-    item: int
+    source: int | Source
     label: int
     tip: tuple[str, ...] = ()
     badge: str = ""
@@ -47,7 +48,7 @@ class Grid(QAbstractScrollArea):
 
     picked = Signal(int)  # By a click or an arrow key.
     activated = Signal(int)  # By a double click or Enter.
-    menu_wanted = Signal(int, QPoint)  # The item, and where on the screen.
+    menu_wanted = Signal(object, QPoint)  # The source, and where on the screen.
     zoomed = Signal(int)
 
     def __init__(
@@ -145,7 +146,7 @@ class Grid(QAbstractScrollArea):
     ) -> QPixmap:
         """A tile as it was drawn for the last paint, if nothing about it has changed."""
         ratio = self.devicePixelRatioF()
-        image = self._thumbnails.image(tile.item, side * ratio)
+        image = self._thumbnails.image(tile.source, side * ratio)
         key = (tile, side, ratio, image.cacheKey(), colors().page)
         if (pixmap := earlier.get(key)) is None:
             pixmap = QPixmap(round(side * ratio), round((side + self._footer) * ratio))
@@ -159,7 +160,7 @@ class Grid(QAbstractScrollArea):
     def _draw(self, painter: Painter, tile: Tile, image: QImage, rect: QRectF) -> None:
         side, radius = rect.width(), min(5, rect.width() / 12)
         painter.setOpacity(0.35 if tile.dim else 1)
-        painter.picture(rect, image, radius, self._thumbnails.crisp)
+        painter.picture(rect, image, radius, self._thumbnails.crisp(tile.source))
         painter.box(QRectF(rect.x(), rect.bottom() + 2, side, 3), class_color(tile.label), 1.5)
         painter.setOpacity(1)
         if tile.badge:
@@ -192,7 +193,7 @@ class Grid(QAbstractScrollArea):
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         position = self.position_at(QPointF(event.pos())) if by_mouse else self.current
         if position >= 0:
-            self.menu_wanted.emit(self.tile_at(position).item, event.globalPos())
+            self.menu_wanted.emit(self.tile_at(position).source, event.globalPos())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

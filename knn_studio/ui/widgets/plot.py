@@ -24,7 +24,7 @@ class Plot(pg.PlotWidget):
         self.setMinimumSize(90, 70)
         self._drawn: list[object] = []
         self._marker = pg.InfiniteLine()
-        self._pickable = pickable
+        self._pickable, self.dragging = pickable, False
         if pickable:
             self.setCursor(Qt.CursorShape.PointingHandCursor)
             self.addItem(self._marker, ignoreBounds=True)
@@ -75,6 +75,7 @@ class Plot(pg.PlotWidget):
         self._keep(pg.ScatterPlotItem(x, y, size=9, brush=QColor(color), pen=colors().panel))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.dragging = True
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -83,7 +84,7 @@ class Plot(pg.PlotWidget):
             self.chosen.emit(round(place.x()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        pass
+        self.dragging = False
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and "_marker" in vars(self):

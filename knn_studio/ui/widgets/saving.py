@@ -1,11 +1,17 @@
 """Asks where to save, and writes off the UI thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QBuffer, QPoint
+from PySide6.QtGui import QImage
+from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from knn_studio.storage.writing import atomic, write_csv
 from knn_studio.ui.context import Context
+from knn_studio.ui.theme import colors
+from knn_studio.ui.widgets.painting import painting
 
 
 def choose_target(parent: QWidget, name: str) -> Path | None:
@@ -21,3 +27,39 @@ def save_as(context: Context, parent: QWidget, name: str, write: Callable[[Path]
     if path := choose_target(parent, name):
         job = context.job(parent)
         job.finish(lambda: write(path), lambda _: context.told.emit(f"Saved {path}"))
+
+
+def save_table(
+    context: Context,
+    parent: QWidget,
+    name: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+) -> None:
+    save_as(context, parent, f"{name}.csv", lambda path: write_csv(path, header, rows))
+
+
+def save_picture(context: Context, widget: QWidget, name: str) -> None:
+    """A widget as it looks now, as SVG or as a PNG at twice the size, by the end of `name`."""
+    buffer = QBuffer()
+    surface: QSvgGenerator | QImage
+    if name.endswith(".svg"):
+        surface = QSvgGenerator()
+        surface.setOutputDevice(buffer)
+        surface.setSize(widget.size())
+        surface.setViewBox(widget.rect())
+    else:
+        surface = QImage(widget.size() * 2, QImage.Format.Format_RGB32)
+        surface.setDevicePixelRatio(2)
+    with painting(surface) as painter:
+        painter.box(widget.rect().toRectF(), colors().panel)
+        widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+    if isinstance(surface, QImage):
+        surface.save(buffer, "PNG")  # type: ignore[call-overload]
+    content = bytes(buffer.data().data())
+
+    def write(path: Path) -> None:
+        with atomic(path) as temporary:
+            temporary.write_bytes(content)
+
+    save_as(context, widget, name, write)

@@ -1,6 +1,7 @@
 """Labels and wording. Whatever passes through here stays plain text."""
 
 import html
+import math
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -50,3 +51,22 @@ def counted(count: int, noun: str) -> str:
 def number(value: float) -> str:
     """A distance, with as many decimals as tell neighbors apart."""
     return f"{value:,.{0 if value >= 1000 or value == 0 else 1 if value >= 10 else 3}f}"
+
+
+def megabytes(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+
+
+def duration(seconds: float) -> str:
+    """An estimate, no more exact than it deserves."""
+    if seconds < 5:
+        return "a few seconds"
+    if seconds < 90:
+        return f"about {5 * round(seconds / 5)} seconds"
+    if seconds < 5400:
+        return f"about {seconds / 60:.0f} minutes"
+    return f"about {seconds / 3600:.1f} hours"
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    return "–" if math.isnan(share) else f"{share:.{decimals}%}"

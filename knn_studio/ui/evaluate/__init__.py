@@ -1,0 +1,1 @@
+"""The Evaluate view: the best k, and where the classifier fails."""

@@ -1,0 +1,128 @@
+"""Where the Evaluate view's parts go, and its exports."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedLayout
+
+from knn_studio.ui.context import Context, View
+from knn_studio.ui.evaluate import exports
+from knn_studio.ui.evaluate.classes import ClassCard
+from knn_studio.ui.evaluate.curves import CurveCard
+from knn_studio.ui.evaluate.review import Review
+from knn_studio.ui.evaluate.state import Evaluating
+from knn_studio.ui.evaluate.summary import Summary
+from knn_studio.ui.state import Studio
+from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.menu import menu_button
+from knn_studio.ui.widgets.notice import Banner, Placeholder, ProgressBanner
+from knn_studio.ui.widgets.saving import save_picture, save_table
+from knn_studio.ui.widgets.text import duration
+from knn_studio.workflows.evaluate import caveats
+
+
+class EvaluateView(View):
+    hint = "Drag on the curve to set k. Click a cell for its images, and an image for its neighbors"
+    takes_images = False
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.state = state = Evaluating(self, context)
+        self.curves, self.summary = CurveCard(context, state), Summary(context, state)
+        self.classes, self.review = ClassCard(context, state), Review(context, state)
+        self.notes, self.unfinished, self.problem = (
+            Banner("notice"),
+            Banner("notice"),
+            Placeholder(),
+        )
+        self.progress = ProgressBanner(state.job)
+        pictures = {"accuracy": self.curves.chart, "confusion": self.classes.matrix}
+        self.export = menu_button(
+            "Export",
+            [
+                (
+                    "Labels of the new images…",
+                    "",
+                    partial(self._save, "labels", exports.new_labels),
+                ),
+                (
+                    "Predictions and mistakes…",
+                    "",
+                    partial(self._save, "predictions", exports.predictions),
+                ),
+                ("Accuracy against k…", "", partial(self._save, "accuracy", exports.curves)),
+                ("Ranking…", "", partial(self._save, "ranking", exports.ranking)),
+                (
+                    "Confusion, precision and recall…",
+                    "",
+                    partial(self._save, "confusion", exports.confusion),
+                ),
+                None,
+                *(
+                    (
+                        f"The {name} plot as {kind.upper()}…",
+                        "",
+                        partial(save_picture, context, widget, f"{name}.{kind}"),
+                    )
+                    for name, widget in pictures.items()
+                    for kind in ("png", "svg")
+                ),
+            ],
+            "link",
+        )
+        self.curves.header.addWidget(self.export)
+        left = column((self.curves, 5), (self.classes, 6), gap=10)
+        right = column((self.summary, 1), (self.review, 2), gap=10)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(frame(row((left, 1), (right, 1), gap=10)))
+        self._pages.addWidget(self.problem)
+        banners = (self.notes, self.unfinished, self.progress, ProgressBanner(state.labeling_job))
+        self.setLayout(column(*banners, (self._pages, 1)))
+        self.setFocusProxy(self.classes.matrix)
+        self.classes.picked.connect(self.review.show_cell)
+        state.changed.connect(self._refresh)
+        state.job.busy_changed.connect(self._offer_more)
+        for signal in (context.studio.dataset_changed, context.studio.space_changed):
+            signal.connect(self._show_caveats)
+        self._show_caveats()
+
+    def _save(self, name: str, sheet: Callable[[Evaluating, Studio], exports.Sheet]) -> None:
+        save_table(self.context, self, name, *sheet(self.state, self.context.studio))
+
+    def _show_caveats(self) -> None:
+        notes = caveats(self.context.studio.space) if self.context.studio.dataset else []
+        self.notes.report(" ".join(notes))
+        self.notes.setVisible(bool(notes))
+        self.classes.matrix.current = None
+
+    def _refresh(self) -> None:
+        state = self.state
+        self.problem.setText(state.problem)
+        self._pages.setCurrentIndex(int(bool(state.problem)))
+        first, *others = self.export.menu().actions()
+        first.setEnabled(bool(state.labeling))
+        for action in others:
+            action.setEnabled(state.complete)
+        self.set_status("One exact search gives every figure" if state.complete else "")
+        self._offer_more()
+
+    def _offer_more(self) -> None:
+        state, dataset = self.state, self.context.studio.dataset
+        done = sum(map(len, state.trials.values()))
+        if state.job.busy or state.problem or not dataset or (state.complete and not state.sample):
+            self.unfinished.hide()
+        elif state.complete:
+            rest = duration(state.seconds * len(dataset.items) / done)
+            message = f"These figures are from a random sample of {done:,} images. All take {rest}."
+            self.unfinished.offer(message, "Evaluate all", state.evaluate_all)
+        else:
+            message = f"Stopped. These figures are from a random sample of {done:,} images."
+            self.unfinished.offer(message, "Start again", state.evaluate_all)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.state.set_active(True)
+        self._offer_more()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.state.set_active(False)

@@ -1,0 +1,40 @@
+"""Several images that were dropped at once, each a click away from being the query."""
+
+from PySide6.QtWidgets import QFrame
+
+from knn_studio.model.votes import UNLABELED
+from knn_studio.storage.images import Source
+from knn_studio.ui.context import Context
+from knn_studio.ui.widgets.grid import Tile
+from knn_studio.ui.widgets.icons import IconButton
+from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.text import counted, label
+from knn_studio.workflows.query import source_name
+
+
+class Queue(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._sources: list[Source] = []
+        self._heading = label(role="heading")
+        self.grid = context.grid("Your images", self._tile)
+        self.grid.set_side(56)
+        self.grid.setFixedHeight(78)
+        close = IconButton("close", "Close the list")
+        close.clicked.connect(self.hide)
+        self.setLayout(
+            column(row(3, self._heading, ..., close), self.grid, gap=0, margin=(8, 4, 4, 4))
+        )
+        self.grid.picked.connect(lambda place: context.querying.ask(self._sources[place]))
+        self.hide()
+
+    def fill(self, sources: list[Source]) -> None:
+        self._sources = sources
+        self._heading.setText(f"Your {counted(len(sources), 'image')}")
+        self.grid.set_count(len(sources))
+        self.grid.set_current(0)
+        self.show()
+
+    def _tile(self, place: int) -> Tile:
+        return Tile(self._sources[place], UNLABELED, (source_name(self._sources[place]),))

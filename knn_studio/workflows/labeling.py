@@ -1,0 +1,55 @@
+"""Predictions for a folder of new images."""
+
+import io
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from knn_studio.model.parallel import blocks, map_blocks
+from knn_studio.model.steps import Progress, Steps
+from knn_studio.model.votes import UNLABELED
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import Source, as_image
+from knn_studio.storage.opening import load_dataset
+from knn_studio.workflows.evaluate import voter_count
+from knn_studio.workflows.predictions import Predictions, predict
+from knn_studio.workflows.query import Space
+
+BATCH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Labeling:
+    """The predictions' items are those of `images`, the new folder."""
+
+    images: Dataset
+    predictions: Predictions
+
+    def source(self, item: int) -> Source:
+        if self.images.files:
+            return self.images.files[item]
+        as_image(self.images.items.images[item]).save(content := io.BytesIO(), "PNG")
+        return content.getvalue()
+
+
+def label_folder(space: Space, folder: Path, depth: int) -> Steps[Labeling]:
+    """Every image of a folder, or of any other kind of dataset, is treated as a query."""
+    depth = min(depth, voter_count(space.dataset, "test"))
+    images = yield from load_dataset(folder)
+    pictures, items = images.files or images.items.images, np.arange(len(images.items))
+    vectors = np.empty(
+        (len(items), space.embedding.vectors.shape[1]), space.embedding.vectors.dtype
+    )
+
+    def encode(start: int, part: slice) -> None:
+        for item in range(start + part.start, start + part.stop):
+            vectors[item] = space.embedding.encode(pictures[item])
+
+    for part in blocks(len(items), BATCH):
+        yield Progress("Reading the new images", part.start, len(items))
+        map_blocks(partial(encode, part.start), part.stop - part.start, BATCH // 4)
+    given = np.full(len(items), UNLABELED)
+    found = yield from predict(space, "Labeling", items, given, depth, vectors.__getitem__)
+    return Labeling(images, found)
