@@ -149,12 +149,6 @@ class Dataset:
         return next((i for i in namesakes if self.files[i].resolve() == file.resolve()), None)
 
 
-def blank_images(count: int, shape: tuple[int, ...]) -> np.ndarray:
-    """Room for (count, h, w, c) images, stored plane by plane so that vectors need no copy."""
-    height, width, channels = shape
-    return np.empty((count, channels, height, width), np.uint8).transpose(0, 2, 3, 1)
-
-
 def amended(dataset: Dataset, skipped: Sequence[Skipped], notes: Sequence[str] = ()) -> Dataset:
     """The dataset with more skipped files and notes, ahead of its own."""
     return replace(dataset, skipped=[*skipped, *dataset.skipped], notes=[*notes, *dataset.notes])

@@ -29,6 +29,7 @@ FLAGS = {
 TRUTH = {"0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
 MISSING = {"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"}
 HEADER_WITHIN = 30
+SAMPLE = 50_000
 Line = tuple[int, list[str]]
 
 
@@ -50,16 +51,23 @@ def read_rows(file: Path) -> list[Row]:
     """Every row that is not blank. Whatever could be read in two ways is an InputError."""
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is over the limit of {MAX_BYTES // 10**6} MB for a list.")
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeError as error:
-        raise InputError(f"{file} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    start = text[:50_000]
+    start = _text(file, SAMPLE)
     delimiter = max(",;\t|", key=lambda mark: _fit(_lines(file, start, mark, strict=False)))
-    lines = _lines(file, text, delimiter, strict=True)
+    # A large table of something else is turned down by its start.
+    top = _lines(file, start, delimiter, strict=False)
+    _columns(file, top[:-1] if len(start) == SAMPLE and len(top) > 1 else top)
+    lines = _lines(file, _text(file), delimiter, strict=True)
     columns, first = _columns(file, lines)
     body = (line for line in lines[first:] if list(map(_plain, line[1][:2])) != columns.header[:2])
     return [_row(file, number, cells, columns) for number, cells in body]
+
+
+def _text(file: Path, length: int = -1) -> str:
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            return stream.read(length)
+    except UnicodeError as error:
+        raise InputError(f"{file} is not UTF-8 text. Save it as CSV UTF-8.") from error
 
 
 def _lines(file: Path, text: str, delimiter: str, strict: bool) -> list[Line]:
