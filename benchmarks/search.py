@@ -12,7 +12,7 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from sklearn.neighbors import NearestNeighbors  # type: ignore[import-untyped]
+from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_info
 from timing import best_of, print_table
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from knn_studio.model.classifier import KNNClassifier as KNNClassifier
     from knn_studio.model.errors import InputError as InputError
     from knn_studio.model.search import NeighborIndex as NeighborIndex
     from knn_studio.model.segmentation import segment as segment
@@ -11,10 +12,13 @@ if TYPE_CHECKING:
     from knn_studio.storage.images import read_image as read_image
     from knn_studio.storage.opening import open_dataset as open_dataset
     from knn_studio.storage.resources import sample_path as sample_path
+    from knn_studio.workflows.evaluate import evaluate as evaluate
 
 _HOMES = {
     "InputError": "model.errors",
+    "KNNClassifier": "model.classifier",
     "NeighborIndex": "model.search",
+    "evaluate": "workflows.evaluate",
     "open_dataset": "storage.opening",
     "read_image": "storage.images",
     "sample_path": "storage.resources",

@@ -15,6 +15,7 @@ class Progress:
     done: int = 0
     total: int = 0
     partial: Any = None
+    in_bytes: bool = False
 
 
 Steps = Generator[Progress, None, T]

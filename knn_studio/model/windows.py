@@ -19,5 +19,5 @@ def slide(images: np.ndarray, size: tuple[int, int], stride: tuple[int, int]) ->
         raise InputError(
             f"A {width}x{height} image is smaller than the {size[1]}x{size[0]} window."
         )
-    windows = sliding_window_view(images, size, axis=(-3, -2))  # type: ignore[call-overload]
+    windows = sliding_window_view(images, size, axis=(-3, -2))
     return np.moveaxis(windows[..., :: stride[0], :: stride[1], :, :, :], -3, -1)

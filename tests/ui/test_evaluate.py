@@ -74,7 +74,7 @@ def test_exports(user, view, tmp_path):
         return read(user.export(view.export, entry, tmp_path / "out.csv"))
 
     assert sheet("Accuracy against")[1] == ["1", "0.625"]
-    assert sheet("Confusion,")[3] == ["panda", "1", "0", "0", "0.0", "0.0"]
+    assert sheet("Confusion,")[3] == ["panda", "1", "0", "0", "", "0.0"]
     assert [row[1] != row[2] for row in sheet("Predictions")[1:]] == [True] * 3 + [False] * 5
     assert sheet("Ranking")[1][0] == "Pixels, L2"
     with Image.open(user.export(view.export, "accuracy plot as PNG", tmp_path / "a.png")) as plot:

@@ -84,8 +84,8 @@ class Matrix(Canvas):
         counts = self._scores.counts[np.ix_(classes, classes)]
         sizes = np.maximum(self._scores.counts[classes].sum(axis=1, keepdims=True), 1)
         shades = np.empty((count, count, 4), np.uint8)
-        right = np.eye(count, dtype=bool)[..., None]
-        shades[...] = np.where(right, QColor(theme.good).toTuple(), QColor(theme.bad).toTuple())
+        shades[...] = QColor(theme.bad).toTuple()
+        shades[np.diag_indices(count)] = QColor(theme.good).toTuple()
         shades[..., 3] = 200 * np.sqrt(counts / sizes)
         painter.box(grid, theme.page)
         painter.drawImage(grid, to_qimage(shades))
