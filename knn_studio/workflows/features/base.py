@@ -29,7 +29,8 @@ class Embedding:
     """A dataset's (n, d) vectors, one for each item, and the way to the (d,) vector of any image.
 
     `computed` counts the vectors that were not in the cache. Features that were learned from this
-    dataset's labels mark in `unseen` the training images that they did not learn from.
+    dataset's labels mark in `unseen` the training images that they did not learn from. `device`
+    is where `encode` runs, such as "CPU" or "CUDA".
     """
 
     features: "Features"
@@ -38,6 +39,7 @@ class Embedding:
     encode: Callable[[Picture], np.ndarray]
     computed: int = 0
     unseen: np.ndarray | None = None
+    device: str = "CPU"
 
 
 class Features(ABC):

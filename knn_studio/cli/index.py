@@ -1,0 +1,43 @@
+"""`knn-studio index`"""
+
+import time
+
+from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, Size
+from knn_studio.cli.output import print_json, print_table, warn, with_progress
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.opening import load_dataset
+from knn_studio.workflows.features.base import Embedding, Features
+from knn_studio.workflows.features.catalog import find_features
+
+NOTICE_SECONDS = 10
+
+
+def index(
+    dataset: DatasetPath, features: FeaturesName, size: Size = None, as_json: AsJson = False
+) -> None:
+    """Compute a dataset's features ahead of time. A run that was stopped resumes."""
+    chosen, start = find_features(features), time.perf_counter()
+    embedding = embed_with_notice(chosen, with_progress(load_dataset(dataset, size)))
+    facts: dict[str, str | int | float] = {
+        "features": chosen.name,
+        "images": len(embedding.vectors),
+        "computed": embedding.computed,
+        "length": embedding.vectors.shape[1],
+        "device": embedding.device,
+        "seconds": round(time.perf_counter() - start, 3),
+    }
+    if as_json:
+        print_json(facts)
+    else:
+        print_table(list(facts), [list(facts.values())])
+
+
+def embed_with_notice(features: Features, dataset: Dataset) -> Embedding:
+    """Embed with a progress bar, after announcing a download or a long wait."""
+    plan = features.plan(dataset)
+    if plan.download:
+        warn(f"Downloading {features.title}, {plan.download / 1e6:,.0f} MB.")
+    if (seconds := plan.seconds) > NOTICE_SECONDS:
+        wait = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+        warn(f"Computing {features.title} for {plan.images:,} images takes about {wait}.")
+    return with_progress(features.embed(dataset))

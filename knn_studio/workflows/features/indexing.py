@@ -1,0 +1,112 @@
+"""Fills the cache with a network's vectors for a dataset."""
+
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from knn_studio.model.parallel import blocks, worker_count
+from knn_studio.model.pixels import flatten
+from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.pixel_cache import content_key
+from knn_studio.storage.vectors import VectorCache
+from knn_studio.workflows.features.base import Embedding, Features, Picture
+from knn_studio.workflows.features.encoding import (
+    Batch,
+    Model,
+    encode,
+    encode_batch,
+    load,
+    network_input,
+)
+from knn_studio.workflows.features.pixels import working_pixels
+
+BATCH = 4
+POLL_SECONDS = 0.1
+# Each batch with its vectors, in any order, and None whenever they keep us waiting.
+Results = Generator[tuple[Batch, np.ndarray] | None, None, None]
+Runner = Callable[[Iterable[Batch]], Results]
+
+
+def on_threads(batches: Iterable[Batch]) -> Results:
+    """Encode on every core of this machine."""
+    pool, waiting = ThreadPoolExecutor(worker_count()), iter(batches)
+    running: dict[Future[np.ndarray], Batch] = {}
+    try:
+        while True:
+            for batch in islice(waiting, 2 * worker_count() - len(running)):
+                running[pool.submit(encode_batch, batch)] = batch
+            if not running:
+                return
+            done = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
+            yield from [(running.pop(future), future.result()) for future in done] or [None]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def vector_cache(model: Model, dataset: Dataset) -> VectorCache:
+    # The key of an image without a file covers its bytes, but not how they are arranged.
+    return VectorCache(*model.identity, () if dataset.files else _held(dataset).shape[1:])
+
+
+def index(
+    features: Features, model: Model, dataset: Dataset, run: Runner = on_threads, size: int = BATCH
+) -> Steps[Embedding]:
+    """Compute the vectors that the cache lacks, in batches of `size`, and gather them all."""
+    pool = ThreadPoolExecutor(1)
+    loading = pool.submit(load, model)
+    pool.shutdown(wait=False)
+    while not wait([loading], POLL_SECONDS).done:
+        yield Progress(f"Loading {features.title}")
+    encoder, cache, keys = loading.result(), vector_cache(model, dataset), dataset.keys
+    computed, vectors = 0, None
+    while vectors is None:
+        items = cache.missing(keys)
+        batches = (_batch(model, dataset, items[part]) for part in blocks(len(items), size))
+        yield from _fill(cache, run(batches), f"Computing {features.title}", len(items))
+        computed += len(items)
+        vectors = yield from cache.gather(keys, encoder.length)
+
+    def encode_picture(picture: Picture) -> np.ndarray:
+        own = picture if _from_files(dataset) else working_pixels(picture, _held(dataset).shape[1:])
+        pixels = network_input(own, encoder.shape)
+        # A copy gets the very same vector, even if another machine or version computed that one.
+        copies = np.flatnonzero(keys == _key(picture if dataset.files else own))
+        return np.array(vectors[copies[0]]) if len(copies) else encode(model, pixels)
+
+    return Embedding(features, dataset, vectors, encode_picture, computed, device=encoder.device)
+
+
+def _fill(cache: VectorCache, results: Results, task: str, total: int) -> Steps[None]:
+    done = 0
+    with closing(results):
+        for result in results:
+            if result:
+                cache.add(result[0].keys, result[1])
+                done += len(result[1])
+            yield Progress(task, done, total)
+
+
+def _batch(model: Model, dataset: Dataset, items: np.ndarray) -> Batch:
+    pictures = dataset.files if _from_files(dataset) else _held(dataset)
+    return Batch(model, [pictures[item] for item in items.tolist()], dataset.keys[items])
+
+
+def _from_files(dataset: Dataset) -> bool:
+    return bool(dataset.resized and dataset.files)
+
+
+def _held(dataset: Dataset) -> np.ndarray:
+    """The best (n, h, w, c) pixels that the dataset has without its files."""
+    return dataset.items.images if dataset.originals is None else dataset.originals
+
+
+def _key(picture: Picture) -> int:
+    if isinstance(picture, Path):
+        return finish(content_key(picture))
+    return xxh3_64_intdigest(picture if isinstance(picture, bytes) else flatten(picture).tobytes())
