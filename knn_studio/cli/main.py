@@ -12,6 +12,7 @@ import typer
 
 from knn_studio.cli.cache import cache
 from knn_studio.cli.download import download
+from knn_studio.cli.index import index
 from knn_studio.cli.info import info
 from knn_studio.cli.output import warn
 from knn_studio.cli.query import query
@@ -48,6 +49,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "open": window,
     "info": info,
     "query": query,
+    "index": index,
     "segment": segment,
     "download": download,
     "cache": cache,

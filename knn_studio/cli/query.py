@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from knn_studio.cli.options import AsJson, DatasetPath, MetricName, Size, Votes
+from knn_studio.cli.index import embed_with_notice
+from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, MetricName, Size, Votes
 from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
 from knn_studio.model.votes import Weighting
 from knn_studio.storage.opening import load_dataset
-from knn_studio.workflows.features.pixels import PIXELS
+from knn_studio.workflows.features.catalog import find_features
 from knn_studio.workflows.query import Query, Space
 
 
@@ -17,13 +18,16 @@ def query(
     dataset: DatasetPath,
     images: Annotated[list[Path], typer.Argument(help="The images to classify.")],
     k: Annotated[int | None, typer.Option("-k", min=1, help="Neighbors; 5 by default.")] = None,
-    metric: MetricName = "l2",
+    metric: MetricName = None,
+    features: FeaturesName = "pixels",
     votes: Votes = "equal",
     size: Size = None,
     as_json: AsJson = False,
 ) -> None:
     """Find each image's nearest training images, and let them vote."""
-    space = Space(PIXELS.of(with_progress(load_dataset(dataset, size))), metric)
+    chosen = find_features(features)
+    embedding = embed_with_notice(chosen, with_progress(load_dataset(dataset, size)))
+    space = Space(embedding, metric or chosen.metric)
     answers = [_answer(space, image, k, votes) for image in images]
     if skipped := space.dataset.skipped:
         warn(f"Skipped {len(skipped):,} of the dataset's files; `knn-studio info` lists them.")
