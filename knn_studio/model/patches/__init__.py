@@ -1,0 +1,1 @@
+"""Classify an image by letting every position of a sliding window vote."""
