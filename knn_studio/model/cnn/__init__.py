@@ -1,0 +1,1 @@
+"""A small convolutional network. `recipe` and `architecture` import without Numba."""

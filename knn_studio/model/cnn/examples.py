@@ -1,0 +1,68 @@
+"""Which images a network learns from, and how they are varied."""
+
+import numpy as np
+
+from knn_studio.model.votes import UNLABELED
+from knn_studio.model.windows import slide
+
+VALIDATION_SHARE, MAX_VALIDATION = 0.15, 2000
+
+
+def hold_out(labels: np.ndarray, keys: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the labeled images to train on, and in random order of those to validate on.
+
+    Each class gives the same share, but at least one image and never its last. Images with equal
+    keys are copies, and a copy of a validation image is not trained on.
+    """
+    rng = np.random.default_rng(seed)
+    labeled = np.flatnonzero(labels != UNLABELED)
+    distinct = rng.permutation(labeled[np.unique(keys[labeled], return_index=True)[1]])
+    share = min(VALIDATION_SHARE, MAX_VALIDATION / max(len(distinct), 1))
+    held = np.zeros(len(labels), bool)
+    for members in _by_class(distinct, labels):
+        held[members[: min(max(round(share * len(members)), 1), len(members) - 1)]] = True
+    return labeled[~np.isin(keys[labeled], keys[held])], rng.permutation(np.flatnonzero(held))
+
+
+def mirror_is_alike(images: np.ndarray, labels: np.ndarray, items: np.ndarray) -> bool:
+    """Whether mirror images of the `items` would pass for members of their classes.
+
+    If so, an image is nearer to its nearest classmate than its mirror image is only half of the
+    time. For digits, letters or arrows it nearly always is. One such class rules mirroring out.
+    """
+    stride = max(images.shape[1] // 32, 1)
+    groups = _by_class(items, labels)
+    counts = []
+    for members in groups:
+        sample = images[members[:: len(members) // 150 + 1], ::stride].astype(np.float32) - 128
+        rows = sample.reshape(len(sample), -1)
+        nearest = []
+        for view in (rows, sample[:, :, ::-1].reshape(rows.shape)):
+            # Squared distances, less the image's own squared length, which mirroring keeps.
+            distances = np.square(rows).sum(1) - 2 * view @ rows.T
+            np.fill_diagonal(distances, np.inf)
+            nearest.append(distances.min(1))
+        counts.append([(nearest[0] < nearest[1]).sum(), (nearest[0] > nearest[1]).sum()])
+    worse, better = np.array([*counts, np.sum(counts, 0)]).T
+    clear = worse - better > 3 * np.sqrt(worse + better)
+    return not (clear & (worse > 3 * better)).any()
+
+
+def varied(
+    images: np.ndarray, mirrored: np.ndarray, reach: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(n, h, w, c) images, `mirrored` where that mask says, and moved by up to `reach` pixels."""
+    images = images.copy()
+    images[mirrored] = images[mirrored, :, ::-1]
+    if not reach:
+        return images
+    padded = np.pad(images, ((0, 0), (reach, reach), (reach, reach), (0, 0)), "edge")
+    tops, lefts = rng.integers(0, 2 * reach + 1, (2, len(images)))
+    return slide(padded, (images.shape[1], images.shape[2]), (1, 1))[
+        np.arange(len(images)), tops, lefts
+    ]
+
+
+def _by_class(items: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    items = items[np.argsort(labels[items], kind="stable")]
+    return np.split(items, np.flatnonzero(np.diff(labels[items])) + 1) if len(items) else []

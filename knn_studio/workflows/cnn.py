@@ -1,0 +1,225 @@
+"""Train a convolutional network on a dataset, keep it, and predict with it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from knn_studio.model.cnn.architecture import Architecture
+from knn_studio.model.cnn.examples import hold_out
+from knn_studio.model.cnn.recipe import Recipe
+from knn_studio.model.errors import InputError
+from knn_studio.model.parallel import worker_count
+from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.model.votes import UNLABELED
+from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.networks import SavedNetwork, read_network, write_network
+from knn_studio.workflows.features.base import Picture
+from knn_studio.workflows.features.pixels import working_pixels
+
+if TYPE_CHECKING:
+    from knn_studio.model.cnn.learner import Learner
+    from knn_studio.model.cnn.network import Network
+
+T = TypeVar("T")
+Curve = tuple[np.ndarray, np.ndarray]
+
+_REPORT_SECONDS = 0.1
+# Points on the validation curve, and the held-out images behind each but the last.
+_CHECKS, _CHECK_IMAGES = 16, 500
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedCNN(SavedNetwork):
+    """A classifier. Images are files, their bytes, or uint8 arrays of any size, gray or RGB."""
+
+    @cached_property
+    def network(self) -> "Network":
+        from knn_studio.model.cnn.network import Network  # Loads Numba.
+
+        return Network(self.architecture, self.tensors, self.mirror)
+
+    def pixels(self, image: Picture | str) -> np.ndarray:
+        """An image as the network takes it: (h, w, c) uint8 at `shape`."""
+        if isinstance(image, np.ndarray):
+            image = image[..., None] if image.ndim == 2 else image
+            if image.dtype != np.uint8 or image.shape[2:] not in ((1,), (3,)) or not image.size:
+                raise InputError("Give a list of images, each (h, w) or (h, w, 3) uint8 or a file.")
+        return working_pixels(Path(image) if isinstance(image, str) else image, self.shape)
+
+    def predict_proba(self, images: Iterable[Picture | str]) -> np.ndarray:
+        """The (n, classes) probabilities of n images."""
+        if isinstance(images, str | bytes | Path):
+            raise InputError("Give a list of images, even of one.")
+        return self.network.probabilities(np.array([self.pixels(image) for image in images]))
+
+    def predict(self, images: Iterable[Picture | str]) -> np.ndarray:
+        """The (n,) labels, as indices into `classes`."""
+        return self.predict_proba(images).argmax(1)
+
+    def unseen(self, dataset: Dataset) -> np.ndarray | None:
+        """The mask of a dataset's training images that were not trained on; None if none was."""
+        seen = np.isin(dataset.keys[: dataset.train_count], self.trained_keys)
+        return ~seen if seen.any() else None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_network(Path(path), self)
+
+
+def load_cnn(path: str | os.PathLike[str]) -> TrainedCNN:
+    """Open a network that `TrainedCNN.save` wrote."""
+    return TrainedCNN(**vars(read_network(Path(path))))
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Training so far. A curve is epoch positions and values; `filters` is (n, 3, 3, c)."""
+
+    losses: Curve
+    validation: Curve
+    filters: np.ndarray
+
+
+class Training:
+    """One network's training, which can pause. Use it from one thread at a time."""
+
+    def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
+        labels = dataset.train.labels
+        if len(np.unique(labels[labels != UNLABELED])) < 2:
+            raise InputError("Training needs labeled images of two classes or more: a folder each.")
+        self.dataset, self.epochs = dataset, _epochs(dataset, recipe)
+        self.recipe = replace(recipe, epochs=self.epochs)
+        self.architecture = _architecture(dataset, recipe)
+        self._trained, self._held = hold_out(labels, dataset.keys[: len(labels)], recipe.seed)
+        if not len(self._held):
+            raise InputError("Training needs a class with two different images, to hold one out.")
+        self._losses: list[float] = []
+        self._accuracies: dict[int, float] = {}  # By the number of batches done.
+        self._seconds = 0.0
+
+    @cached_property
+    def _learner(self) -> "Learner":
+        from knn_studio.model.cnn.learner import Learner  # Loads Numba.
+
+        train, seed = self.dataset.train, self.recipe.seed
+        return Learner(
+            self.architecture, train.images, train.labels, self._trained, self.epochs, seed
+        )
+
+    def run(self) -> Steps[None]:
+        """Train on from where it is. Closing this pauses, and a pause never changes the result."""
+        yield Progress("Preparing the network")
+        yield from self._timed(self._run())
+
+    def finish(self) -> Steps[TrainedCNN]:
+        """The network as it is now, measured on the held-out images and on the test images."""
+        network = self._learner.network
+        validation = yield from self._timed(self._accuracy(self._held, "Validating"))
+        tested = np.flatnonzero(self.dataset.items.labels != UNLABELED)
+        tested = tested[tested >= self.dataset.train_count]
+        test = (yield from self._accuracy(tested, "Testing")) if len(tested) else None
+        return TrainedCNN(
+            self.dataset.shape,
+            list(self.dataset.classes),
+            self.recipe,
+            network.mirror,
+            deepcopy(network.tensors),
+            np.unique(self.dataset.keys[self._trained]),
+            validation,
+            test,
+            self._seconds,
+        )
+
+    def complete(self) -> Steps[TrainedCNN]:
+        """`run` to the end, then `finish`."""
+        yield from self.run()
+        return (yield from self.finish())
+
+    def _run(self) -> Steps[None]:
+        learner, reported = self._learner, perf_counter()
+        checks = {-(-learner.total * n // _CHECKS) for n in range(1, _CHECKS + 1)}
+        while learner.total not in self._accuracies:
+            if learner.done in checks and learner.done not in self._accuracies:
+                yield from self._check()
+            else:
+                self._losses.append(learner.step())
+            if perf_counter() - reported > _REPORT_SECONDS:
+                yield self._progress()
+                reported = perf_counter()
+        yield self._progress()
+
+    def _check(self) -> Steps[None]:
+        """Add a point to the validation curve. The last one is the figure that `finish` gives."""
+        quick = self._learner.done < self._learner.total
+        steps = self._accuracy(self._held[: _CHECK_IMAGES if quick else None], "", quick)
+        while True:
+            try:
+                now = next(steps)
+            except StopIteration as end:
+                self._accuracies[self._learner.done] = end.value
+                return
+            if now.done < now.total:
+                yield self._progress()
+
+    def _accuracy(self, items: np.ndarray, task: str, quick: bool = False) -> Steps[float]:
+        chosen = self.dataset.items
+        found = yield from self._learner.network.classify(chosen.images[items], task, quick)
+        return float((found.argmax(1) == chosen.labels[items]).mean())
+
+    def _progress(self) -> Progress:
+        learner = self._learner
+        per_batch = self.epochs / learner.total
+        snapshot = Snapshot(
+            (np.arange(1, learner.done + 1) * per_batch, np.array(self._losses)),
+            (np.array([*self._accuracies]) * per_batch, np.array([*self._accuracies.values()])),
+            learner.network.filters,
+        )
+        return Progress("Training", learner.done, learner.total, snapshot)
+
+    def _timed(self, steps: Steps[T]) -> Steps[T]:
+        """Count a job's time, but not what passes while it waits at a yield."""
+        while True:
+            start = perf_counter()
+            try:
+                progress = next(steps)
+            except StopIteration as end:
+                return end.value
+            finally:
+                self._seconds += perf_counter() - start
+            yield progress
+
+
+def train_cnn(
+    dataset: Dataset,
+    *,
+    widths: Sequence[int] = Recipe.widths,
+    dense: Sequence[int] = Recipe.dense,
+    epochs: int | None = None,
+    seed: int = 0,
+) -> TrainedCNN:
+    """Train on a dataset's labeled training images, less those held out for validation.
+
+    `widths` has the filters in each block of convolution and pooling, and `dense` the units in each
+    hidden layer after them. By default, smaller datasets get more epochs.
+    """
+    return finish(Training(dataset, Recipe(tuple(widths), tuple(dense), epochs, seed)).complete())
+
+
+def estimate_seconds(dataset: Dataset, recipe: Recipe) -> float:
+    """Roughly how long training takes on a laptop with this many cores."""
+    visits = _epochs(dataset, recipe) * int((dataset.train.labels != UNLABELED).sum())
+    return 1 + visits * _architecture(dataset, recipe).cost / 15e9 / min(worker_count(), 4)
+
+
+def _epochs(dataset: Dataset, recipe: Recipe) -> int:
+    return recipe.epochs_for(int((dataset.train.labels != UNLABELED).sum()))
+
+
+def _architecture(dataset: Dataset, recipe: Recipe) -> Architecture:
+    return Architecture(dataset.shape, recipe.widths, recipe.dense, len(dataset.classes))

@@ -1,0 +1,52 @@
+"""What a network that the user trained has learned."""
+
+import numpy as np
+
+from knn_studio.model.parallel import blocks, map_blocks, worker_count
+from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.storage.dataset import Dataset
+from knn_studio.workflows.cnn import TrainedCNN
+from knn_studio.workflows.features.base import Embedding, Features, Picture, Plan
+from knn_studio.workflows.features.pixels import working_pixels
+
+
+class TrainedFeatures(Features):
+    """The values of the network's last hidden layer."""
+
+    metric = "cosine"
+    explanation = "The network that you trained: alike means alike in what tells its classes apart."
+
+    def __init__(self, model: TrainedCNN, name: str, title: str) -> None:
+        self.model, self.name, self.title = model, name, title
+
+    def plan(self, dataset: Dataset) -> Plan:
+        count = len(dataset.items)
+        return Plan(
+            images=count, seconds=count * self.model.architecture.cost / 3e10 / worker_count()
+        )
+
+    def embed(self, dataset: Dataset) -> Steps[Embedding]:
+        model, count = self.model, len(dataset.items)
+        held = dataset.items.images if dataset.originals is None else dataset.originals
+        from_files = dataset.resized and bool(dataset.files)
+
+        def encode(picture: Picture) -> np.ndarray:
+            own = picture if from_files else working_pixels(picture, held.shape[1:])
+            return finish(model.network.hidden(model.pixels(own)[None]))[0]
+
+        def inputs(part: slice) -> np.ndarray:
+            if dataset.shape == model.shape:
+                return dataset.items.images[part]
+            pictures = dataset.files[part] if from_files else held[part]
+            return np.array(
+                map_blocks(lambda one: model.pixels(pictures[one.start]), len(pictures), 1)
+            )
+
+        found = []
+        for part in blocks(count, 256 if dataset.shape == model.shape else 8):
+            yield Progress(f"Computing {self.title}", part.start, count)
+            found.append(finish(model.network.hidden(inputs(part))))
+        return Embedding(self, dataset, np.concatenate(found), encode, count, model.unseen(dataset))
+
+    def sees(self, picture: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+        return self.model.pixels(pixels if pixels.shape == self.model.shape else picture)
