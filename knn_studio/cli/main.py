@@ -15,8 +15,10 @@ from knn_studio.cli.download import download
 from knn_studio.cli.index import index
 from knn_studio.cli.info import info
 from knn_studio.cli.output import warn
+from knn_studio.cli.predict import predict
 from knn_studio.cli.query import query
 from knn_studio.cli.segment import segment
+from knn_studio.cli.train import train
 from knn_studio.model.errors import InputError
 from knn_studio.ui.display import check_display
 
@@ -51,6 +53,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "query": query,
     "index": index,
     "segment": segment,
+    "train": train,
+    "predict": predict,
     "download": download,
     "cache": cache,
 }
@@ -66,7 +70,10 @@ def run(arguments: list[str]) -> int:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name, command in COMMANDS.items():
-        app.command(name)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
     if len(arguments) < 2 and not any(word in COMMANDS or word[:1] == "-" for word in arguments):
         arguments = ["open", *arguments]
     try:

@@ -7,6 +7,8 @@ from pathlib import Path
 from knn_studio.model.errors import InputError
 from knn_studio.model.steps import finish
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.networks import is_network
+from knn_studio.workflows.cnn import load_cnn
 from knn_studio.workflows.features.base import Embedding, Features
 from knn_studio.workflows.features.classic import HISTOGRAM, HOG
 from knn_studio.workflows.features.networks import (
@@ -18,6 +20,7 @@ from knn_studio.workflows.features.networks import (
 )
 from knn_studio.workflows.features.pixels import PIXELS
 from knn_studio.workflows.features.precomputed import Precomputed
+from knn_studio.workflows.features.trained import TrainedFeatures
 
 BUILT_IN: dict[str, Features] = {
     each.name: each for each in (PIXELS, HISTOGRAM, HOG, Pretrained(RESNET18), Pretrained(DINOV2))
@@ -31,12 +34,14 @@ BY_SUFFIX: dict[str, Callable[[Path], Features]] = {
 
 
 def find_features(name: str | os.PathLike[str]) -> Features:
-    """A built-in feature set, a file with one of BY_SUFFIX, or a folder of weights."""
+    """A built-in feature set, a trained CNN, a file of BY_SUFFIX, or a folder of weights."""
     if isinstance(name, str) and name in BUILT_IN:
         return BUILT_IN[name]
     path = Path(os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111
     if name and os.path.isdir(path):  # noqa: PTH112  Unlike a Path's, these never raise.
         return FromFolder(path)
+    if is_network(path):
+        return TrainedFeatures(load_cnn(path), str(path), path.name)
     if path.suffix.lower() not in BY_SUFFIX:
         raise InputError(
             f"No features are called {os.fspath(name)!r}. Choose from {', '.join(BUILT_IN)},"
