@@ -1,13 +1,16 @@
 """`knn-studio index`"""
 
 import time
+from pathlib import Path
 
 from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, Size
 from knn_studio.cli.output import print_json, print_table, warn, with_progress
+from knn_studio.model.metrics import Metric
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.opening import load_dataset
 from knn_studio.workflows.features.base import Embedding, Features
 from knn_studio.workflows.features.catalog import find_features
+from knn_studio.workflows.query import Space
 
 NOTICE_SECONDS = 10
 
@@ -30,6 +33,17 @@ def index(
         print_json(facts)
     else:
         print_table(list(facts), [list(facts.values())])
+
+
+def open_space(path: Path, size: int | None, features: str, metric: Metric | None) -> Space:
+    """A dataset ready to search, for the commands that take `--features`."""
+    chosen = find_features(features)
+    dataset = with_progress(load_dataset(path, size))
+    if dataset.skipped:
+        warn(
+            f"Skipped {len(dataset.skipped):,} of the dataset's files; `knn-studio info` lists them."
+        )
+    return Space(embed_with_notice(chosen, dataset), metric or chosen.metric)
 
 
 def embed_with_notice(features: Features, dataset: Dataset) -> Embedding:

@@ -77,15 +77,19 @@ class Published:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
         os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-        from huggingface_hub import constants, hf_hub_download
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         constants.DOWNLOAD_CHUNK_SIZE = 1 << 18  # Its own 10 MB make progress stand still.
+        endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+        # Offline, this fails at once, where the download would keep trying for half a minute.
+        url = hf_hub_url(self.repository, FILE, revision=self.revision, endpoint=endpoint)
+        get_hf_file_metadata(url, token=False, endpoint=endpoint)
         hf_hub_download(
             self.repository,
             FILE,
             revision=self.revision,
             local_dir=self.path.parent,
-            endpoint=os.environ.get("HF_ENDPOINT"),
+            endpoint=endpoint,
             token=False,
             tqdm_class=meter,
         )

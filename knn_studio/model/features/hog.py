@@ -28,7 +28,7 @@ def edge_strengths(images: np.ndarray) -> np.ndarray:
     A pixel's gradient is that of its steepest channel. It is shared between the two nearest
     directions and the four nearest cells, so a slight turn or shift makes a slight change.
     """
-    planes = np.require(images.transpose(0, 3, 1, 2), np.uint8, "CW")
+    planes = np.require(images.transpose(0, 3, 1, 2), np.uint8, ["C", "W"])
     return _strengths(planes, _shares(planes.shape[2]), _shares(planes.shape[3]), _directions())
 
 

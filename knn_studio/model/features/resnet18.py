@@ -1,5 +1,6 @@
 """ResNet-18, from tensors named as in timm. Its vector is the mean of the last layer."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -101,7 +102,7 @@ class _Bytes(_Floats):
         return _Values(result, step, zero)
 
     def join(self, first: _Values, second: _Values) -> _Values:
-        step = float(np.hypot(*(each.step * (255 - each.zero) for each in (first, second)))) / 255
+        step = math.hypot(*(each.step * (255 - int(each.zero)) for each in (first, second))) / 255
         operands = (part for each in (first, second) for part in (each.name, each.step, each.zero))
         return _Values(self.graph.add("QLinearAdd", *operands, step, ZERO, domain=FUSED), step)
 

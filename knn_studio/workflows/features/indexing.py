@@ -44,7 +44,8 @@ def on_threads(batches: Iterable[Batch]) -> Results:
             if not running:
                 return
             done = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
-            yield from [(running.pop(future), future.result()) for future in done] or [None]
+            yield from ((running.pop(future), future.result()) for future in done)
+            yield None
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
