@@ -2,22 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_studio.model.cnn import kernels
-from knn_studio.model.parallel import blocks
+from knn_studio.model.cnn import convolution, normalization
 from knn_studio.model.windows import slide
 
 Tensors = dict[str, np.ndarray]
 
-_TILE = 1 << 19
 _EPSILON = 1e-5
 
 
 class Step(ABC):
-    """Arrays are float32, and their first axis is the batch."""
+    """Arrays are contiguous float32, and their first axis is the batch."""
 
     @abstractmethod
     def forward(self, x: np.ndarray, training: bool) -> tuple[np.ndarray, Any]:
@@ -39,73 +37,66 @@ class PooledConvolution(Step):
     weight: np.ndarray
 
     def convolve(self, x: np.ndarray) -> np.ndarray:
-        """The (n, h, w, f) maps before pooling."""
-        return self._convolve(slide(_padded(x), (3, 3), (1, 1)))
-
-    def _convolve(self, windows: np.ndarray) -> np.ndarray:
-        filters = self.weight.reshape(len(self.weight), -1)
-        return (windows.reshape(-1, filters.shape[1]) @ filters.T).reshape(*windows.shape[:3], -1)
+        """The (n, h, w, f) maps before pooling, which `forward` never forms."""
+        windows = slide(np.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0))), (3, 3), (1, 1))
+        return np.stack([np.tensordot(one, self.weight, ((2, 3, 4), (1, 2, 3))) for one in windows])
 
     def forward(self, x: np.ndarray, training: bool) -> tuple[np.ndarray, Any]:
-        padded = _padded(x)
-        windows = slide(padded, (3, 3), (1, 1))
-        y = np.empty((len(x), x.shape[1] // 2, x.shape[2] // 2, len(self.weight)), np.float32)
-        winners = np.empty(y.shape, np.uint8)
-        for tile in blocks(len(x), _TILE // windows[0].size):
-            kernels.max_pool(self._convolve(windows[tile]), y[tile], winners[tile])
-        return y, (padded, winners)
-
-    def _unpool(self, memo: Any, dy: np.ndarray) -> np.ndarray:
-        padded, winners = memo
-        n, h, w, f = dy.shape
-        full = np.zeros((n, padded.shape[1] - 2, padded.shape[2] - 2, f), np.float32)
-        for k in range(4):
-            full[:, k // 2 : 2 * h : 2, k % 2 : 2 * w : 2] = dy * (winners == k)
-        return full
+        y, winners = convolution.convolve_and_pool(x, self.weight)
+        return y, (x, winners)
 
     def backward(self, memo: Any, dy: np.ndarray) -> np.ndarray:
-        turned = self.weight[:, ::-1, ::-1].transpose(3, 1, 2, 0)
-        return PooledConvolution(turned).convolve(self._unpool(memo, dy))
+        x, winners = memo
+        return convolution.input_gradient(x.shape, self.weight, winners, dy)
 
     def gradient(self, memo: Any, dy: np.ndarray) -> np.ndarray:
-        return np.tensordot(
-            self._unpool(memo, dy), slide(memo[0], (3, 3), (1, 1)), ((0, 1, 2),) * 2
-        )
+        x, winners = memo
+        return convolution.weight_gradient(x, winners, dy)
 
 
-def _padded(x: np.ndarray) -> np.ndarray:
-    return np.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
+class Normalized(NamedTuple):
+    """(rows, channels) input and output, and in training the batch's mean and variance."""
+
+    x: np.ndarray
+    y: np.ndarray
+    scale: np.ndarray
+    moments: np.ndarray | None
 
 
 @dataclass(eq=False)
 class NormalizedReLU(Step):
     """Bring each channel to mean 0 and variance 1, add `shift`, and keep what is positive.
 
-    Training uses the batch's own mean and variance, and leaves them in the memo's `moments`.
+    Training uses the batch's own mean and variance.
     """
 
     shift: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
 
-    def forward(self, x: np.ndarray, training: bool) -> tuple[np.ndarray, Any]:
+    def forward(self, x: np.ndarray, training: bool) -> tuple[np.ndarray, Normalized]:
         rows = x.reshape(-1, x.shape[-1])
-        mean, variance = (rows.mean(0), rows.var(0)) if training else (self.mean, self.variance)
-        scale = 1 / np.sqrt(variance + _EPSILON)
-        normal = (rows - mean) * scale
-        y = np.maximum(normal + self.shift, 0)
-        return y.reshape(x.shape), ((mean, variance), normal, y, scale, training)
+        moments = normalization.moments(rows) if training else None
+        mean, variance = (self.mean, self.variance) if moments is None else moments
+        scale, y = 1 / np.sqrt(variance + _EPSILON), np.empty_like(rows)
+        normalization.rectify(rows, scale, self.shift - mean * scale, y)
+        return y.reshape(x.shape), Normalized(rows, y, scale, moments)
 
-    def backward(self, memo: Any, dy: np.ndarray) -> np.ndarray:
-        _, normal, y, scale, training = memo
-        passed = dy.reshape(y.shape) * (y > 0)
-        if training:
-            passed -= passed.mean(0) + normal * (passed * normal).mean(0)
-        return (passed * scale).reshape(dy.shape)
+    def backward(self, memo: Normalized, dy: np.ndarray) -> np.ndarray:
+        x, y, scale, moments = memo
+        rows, dx = dy.reshape(y.shape), np.empty_like(x)
+        factors = np.zeros((3, len(scale)), np.float32)
+        factors[0] = scale
+        if moments is not None:
+            # Normalizing undoes whatever moves or stretches a whole channel.
+            move, product = normalization.passed_sums(y, rows) / len(y)
+            factors[1] = (product - self.shift * move) * scale**2
+            factors[2] = move * scale - factors[1] * moments[0]
+        normalization.pass_back(x, y, rows, factors, dx)
+        return dx.reshape(dy.shape)
 
-    def gradient(self, memo: Any, dy: np.ndarray) -> np.ndarray:
-        y = memo[2]
-        return (dy.reshape(y.shape) * (y > 0)).sum(0)
+    def gradient(self, memo: Normalized, dy: np.ndarray) -> np.ndarray:
+        return normalization.passed_sums(memo.y, dy.reshape(memo.y.shape))[0]
 
 
 class Average(Step):

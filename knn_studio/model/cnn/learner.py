@@ -132,7 +132,7 @@ def gradients(
             if (slope := step.gradient(memo, dy)) is not None:
                 slopes[index] = slope
             if network.layers[index].kind == "relu":
-                moments[index] = memo[0]
+                moments[index] = memo.moments
             if passed:
                 dy = step.backward(memo, dy)
     return loss, slopes, moments

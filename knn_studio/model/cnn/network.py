@@ -9,7 +9,7 @@ from knn_studio.model.cnn import layers
 from knn_studio.model.cnn.architecture import Architecture, Layer
 from knn_studio.model.cnn.layers import Step, Tensors
 from knn_studio.model.errors import InputError
-from knn_studio.model.parallel import blocks, map_blocks, worker_count
+from knn_studio.model.parallel import blocks, map_blocks, single_threaded_blas, worker_count
 from knn_studio.model.steps import Progress, Steps, finish
 
 # Multiplications in one thread's batch of images, about 20 ms.
@@ -83,6 +83,7 @@ class Network:
 
         return self._in_batches("Computing features", work, images)
 
+    @single_threaded_blas()
     def activations(self, image: np.ndarray) -> list[np.ndarray]:
         """Each layer's output for one (h, w, c) image. The last is that of `probabilities`."""
         images, found = image[None], []
@@ -94,6 +95,7 @@ class Network:
             found.append(x[0])
         return [*found[:-1], self.probabilities(images)[0]]
 
+    @single_threaded_blas()
     def saliency(self, image: np.ndarray, label: int) -> np.ndarray:
         """An (h, w) map from 0 to 1 of where an image speaks for a class."""
         passed = list(self.trace(image[None]))
@@ -157,7 +159,8 @@ class Network:
 
         found = []
         for wave in blocks(len(images), 4 * size * worker_count()):
-            found += spread(images[wave])
+            with single_threaded_blas():
+                found += spread(images[wave])
             yield Progress(task, wave.stop, len(images))
         return np.concatenate(found)
 
