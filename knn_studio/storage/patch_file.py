@@ -86,8 +86,9 @@ def _pack(model: PatchModel) -> tuple[dict[str, Any], dict[str, bytes | np.ndarr
             "answers.npy": voter.predict(probes),
         }
     if voter.document:
-        return {"voter": "xgboost"}, {"xgboost.json": voter.document}
-    return {"voter": "trees"}, {f"{name}.npy": getattr(voter.trees, name) for name in TREE_ARRAYS}
+        return {"voter": "xgboost", "summary": True}, {"xgboost.json": voter.document}
+    arrays = {f"{name}.npy": getattr(voter.trees, name) for name in TREE_ARRAYS}
+    return {"voter": "trees", "summary": voter.shape is not None}, arrays
 
 
 def _probes(values: int) -> np.ndarray:
@@ -127,9 +128,7 @@ def _voter(archive: zipfile.ZipFile, header: Any, window: Window, channels: int)
     if kind in ("trees", "xgboost"):
         document = archive.read("xgboost.json") if kind == "xgboost" else None
         trees = from_xgboost(document) if document else Trees(*map(array, TREE_ARRAYS))
-        shape = (
-            None if header["classifier"] == "custom" else (window.height, window.width, channels)
-        )
+        shape = (window.height, window.width, channels) if header["summary"] else None
         trees.check(summary_length(shape) if shape else values, classes)
         return TreeVoter(trees, shape, document)
     _require(kind in ("knn", "skops"), "classifier")

@@ -2,7 +2,9 @@
 
 import os
 import time
+import zipfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,14 @@ from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import blocks, map_blocks, worker_count
 from knn_studio.model.patches import effort
 from knn_studio.model.patches.ballot import Ballot
-from knn_studio.model.patches.recipe import MAX_ASPECT, Recipe, Window, rows_at
+from knn_studio.model.patches.recipe import (
+    DEFAULT_MEMORY,
+    MAX_ASPECT,
+    Recipe,
+    Window,
+    check_scale,
+    rows_at,
+)
 from knn_studio.model.patches.sampling import hold_out, quotas
 from knn_studio.model.patches.trained import BLOCK_VALUES, PatchModel, Scores, by_planes
 from knn_studio.model.pixels import flatten
@@ -40,11 +49,11 @@ class TrainedPatches(PatchModel):
 
     def predict(self, images: Iterable[Picture], full: bool = False) -> np.ndarray:
         """(m,) positions in `classes`. Without `full`, voting stops once a winner is safe."""
-        return np.array([ballot.winner for ballot in self._ballots(images, full)], np.int64)
+        return np.array([ballot.winner for ballot in self.ballots(images, full)], np.int64)
 
     def predict_proba(self, images: Iterable[Picture], full: bool = False) -> np.ndarray:
         """(m, classes) shares of the votes that were cast."""
-        shares = [ballot.shares for ballot in self._ballots(images, full)]
+        shares = [ballot.shares for ballot in self.ballots(images, full)]
         return np.reshape(shares, (-1, len(self.classes)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -52,11 +61,17 @@ class TrainedPatches(PatchModel):
 
         patch_file.write(self, Path(path))
 
-    def _ballots(self, images: Iterable[Picture], full: bool) -> Iterable[Ballot]:
+    def ballots(self, images: Iterable[Picture], full: bool = False) -> Iterable[Ballot]:
+        """The vote on each image, held as it is asked for."""
         is_one_array = isinstance(images, np.ndarray) and images.shape[2:] in ((), (1,), (3,))
         if is_one_array or isinstance(images, str | bytes | os.PathLike):
             raise InputError("Give a list of images, or an (m, h, w, c) array.")
         return (self.vote(self.picture(image), full) for image in images)
+
+
+def is_patch_model(path: Path) -> bool:
+    """Whether a file is meant as a patch model: by its suffix, or by being a zip."""
+    return path.suffix == SUFFIX or (path.is_file() and zipfile.is_zipfile(path))
 
 
 def load_patches(path: str | os.PathLike[str]) -> TrainedPatches:
@@ -66,15 +81,28 @@ def load_patches(path: str | os.PathLike[str]) -> TrainedPatches:
     return TrainedPatches(**vars(patch_file.read(Path(path))))
 
 
-def default_recipe(dataset: Dataset) -> Recipe:
-    """Large windows for small images; for photos, many small ones. It reads no files."""
-    if dataset.resized and dataset.files:
-        return Recipe(Window(32, 32, 2, 2), scale=PHOTO_SCALE)
-    height, width = dataset.shape[:2]
-    if min(height, width) > SMALL_SIDE:
-        return Recipe(Window(32, 32, 4, 4))
+def default_recipe(dataset: Dataset, scale: int | None = None) -> Recipe:
+    """A few large windows for small images, and many small ones for photos.
+
+    Without a `scale`, up to three small files are read, so that small images are not enlarged.
+    """
+    check_scale(scale)
+    if scale is None and dataset.resized and dataset.files:
+        scale = max(_useful_scale(dataset, len(dataset.items) * n // 3) for n in range(3))
+    height, width = (scale, scale) if scale else dataset.shape[:2]
+    if (side := min(height, width)) > SMALL_SIDE:
+        size, stride = min(side // 4, 64), round(side / 64)
+        return Recipe(Window(size, size, stride, stride), scale=scale)
     strides = max(1, round(width / 16)), max(1, round(height / 16))
-    return Recipe(Window(width - width // 4, height - height // 4, *strides))
+    return Recipe(Window(width - width // 4, height - height // 4, *strides), scale=scale)
+
+
+def _useful_scale(dataset: Dataset, item: int) -> int:
+    """An item's shorter side, up to the scale for photos. A large file is taken for a photo."""
+    with suppress(OSError):
+        if dataset.files[item].stat().st_size < 3 * PHOTO_SCALE**2:
+            return min(PHOTO_SCALE, *dataset.preview(item, PHOTO_SCALE * MAX_ASPECT).shape[:2])
+    return PHOTO_SCALE
 
 
 def scaled_picture(dataset: Dataset, source: int | Picture, scale: int | None) -> np.ndarray:
@@ -130,7 +158,7 @@ def train_patches(
     classifier: Any = "forest",
     *,
     scale: int | None = None,
-    memory: int | None = None,
+    memory: int = DEFAULT_MEMORY,
     seed: int = 0,
 ) -> TrainedPatches:
     """Train a patch classifier. `window` is (width, height, stride_x, stride_y).
@@ -142,9 +170,8 @@ def train_patches(
         if np.shape(window) != (4,):
             raise InputError("A window is (width, height, stride_x, stride_y).")
         window = Window(*window)
-    given: dict[str, Any] = {"window": window, "scale": scale, "memory": memory}
-    chosen = {name: value for name, value in given.items() if value is not None}
-    recipe = replace(default_recipe(dataset), classifier=classifier, seed=seed, **chosen)
+    usual = default_recipe(dataset, scale)
+    recipe = Recipe(window or usual.window, classifier, usual.scale, memory, seed)
     return finish(fit_patches(dataset, recipe))
 
 
@@ -190,7 +217,10 @@ def _collect(
     shares = shares.clip(max=np.prod(recipe.window.positions(longest)))
     starts, counts = shares.cumsum() - shares, np.zeros_like(shares)
     sample = prepare(recipe, np.zeros((1, values), np.uint8), channels)
-    table = np.empty((shares.sum(), sample.shape[1]), sample.dtype)
+    try:
+        table = np.empty((shares.sum(), sample.shape[1]), sample.dtype)
+    except MemoryError as error:
+        raise InputError("Not enough memory for so many windows. Lower the budget.") from error
 
     def fill(image: int) -> None:
         windows = recipe.window.over(by_planes(scaled_picture(dataset, items[image], recipe.scale)))

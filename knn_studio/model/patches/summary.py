@@ -23,7 +23,7 @@ def summarize(rows: np.ndarray, shape: tuple[int, int, int]) -> np.ndarray:
     """
     height, width, channels = shape
     summaries = np.empty((len(rows), summary_length(shape)), np.uint8)
-    planes = np.require(rows, np.uint8, "CW").reshape(len(rows), channels, height * width)
+    planes = np.require(rows, np.uint8, ["C", "W"]).reshape(len(rows), channels, height * width)
     _summarize(planes, _cuts(height), _cuts(width), summaries)
     return summaries
 

@@ -30,7 +30,7 @@ class Trees:
     def predict(self, rows: np.ndarray) -> np.ndarray:
         """The (m,) classes with the highest sums. Earlier trees settle ties."""
         scores = np.zeros((len(rows), self.roots[:, 1].max() + self.leaves.shape[1]))
-        _score(np.require(rows, np.uint8, "CW"), self.splits, self.leaves, self.roots, scores)
+        _score(np.require(rows, np.uint8, ["C", "W"]), self.splits, self.leaves, self.roots, scores)
         return scores.argmax(axis=1)
 
     def check(self, columns: int, classes: int) -> None:
