@@ -1,6 +1,7 @@
 """`knn-studio train`"""
 
 import os
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +11,11 @@ from knn_studio.cli.options import AsJson, DatasetPath, Size
 from knn_studio.cli.output import print_json, say, warn, with_progress
 from knn_studio.model.cnn.recipe import Recipe
 from knn_studio.model.errors import InputError
+from knn_studio.model.patches.recipe import DEFAULT_MEMORY
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.opening import load_dataset
 from knn_studio.workflows.cnn import Training
+from knn_studio.workflows.patches import default_recipe, fit_patches
 
 train = typer.Typer(help="Train a classifier on a dataset, and save it.", rich_markup_mode=None)
 
@@ -59,6 +62,55 @@ def cnn(
     say(f"Validation accuracy: {model.validation_accuracy:.1%}")
     if tested:
         say(f"Test accuracy: {model.test_accuracy:.1%}")
+    say(f"Saved to {out}")
+
+
+@train.command()
+def patches(
+    dataset: DatasetPath,
+    out: Out,
+    width: Annotated[int | None, typer.Option(help="The window's width in pixels.")] = None,
+    height: Annotated[int | None, typer.Option(help="The window's height in pixels.")] = None,
+    stride_x: Annotated[int | None, typer.Option(help="The window's step across.")] = None,
+    stride_y: Annotated[int | None, typer.Option(help="The window's step down.")] = None,
+    classifier: Annotated[str, typer.Option(help="forest, xgboost or knn.")] = "forest",
+    scale: Annotated[
+        int | None, typer.Option(help="The shorter side that photos are resized to.")
+    ] = None,
+    memory: Annotated[
+        int, typer.Option(help="The most that the training rows may take, in MB.")
+    ] = DEFAULT_MEMORY // 10**6,
+    seed: Seed = 0,
+    size: Size = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a classifier of sliding windows that vote. The default window suits the dataset."""
+    data = open_for_training(dataset, size, out)
+    usual = default_recipe(data, scale)
+    given = {"width": width, "height": height, "stride_x": stride_x, "stride_y": stride_y}
+    window = replace(usual.window, **{name: n for name, n in given.items() if n is not None})
+    recipe = replace(usual, window=window, classifier=classifier, memory=memory * 10**6, seed=seed)
+    model = with_progress(fit_patches(data, recipe))
+    model.save(out)
+    scores = model.scores
+    if as_json:
+        print_json(
+            {
+                "accuracy": scores.image,
+                "window_accuracy": scores.window,
+                "knn_accuracy": scores.knn,
+                "images": scores.images,
+                "rows": model.rows,
+                "window": asdict(window),
+                "scale": recipe.scale,
+                "seconds": round(model.seconds, 3),
+            }
+        )
+        return
+    shape = f"{window.width}x{window.height}"
+    say(f"Trained in {model.seconds:.1f} seconds on {model.rows:,} windows of {shape} pixels.")
+    say(f"Accuracy on {scores.images:,} images not trained on: {scores.image:.1%}")
+    say(f"Single windows: {scores.window:.1%}. Whole-image k-NN: {scores.knn:.1%}")
     say(f"Saved to {out}")
 
 
