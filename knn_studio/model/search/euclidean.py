@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from knn_studio.model.parallel import blocks, map_blocks, single_threaded_blas
+from knn_studio.model.search import shorts
 from knn_studio.model.search.bound import Bound, safe_scale, sample_rows
 from knn_studio.model.search.inputs import read_only
 
@@ -18,6 +19,7 @@ _LARGEST = 2.0**45
 _RUN = 512
 _MAX_RANK = 125
 _SAMPLE_ROWS = 2048
+_MIN_ROWS_FOR_WIDE = 4000
 _TILE_VALUES = 1 << 20
 # Beyond this length a float32 dot product guarantees too little to rule anything out.
 _MAX_LENGTH = 1 << 20
@@ -31,8 +33,11 @@ def euclidean_bounds(vectors: np.ndarray, *, unit: bool, project: bool) -> list[
     frame = _Frame(sample_rows(vectors, 128), unit)
     bounds: list[Bound] = []
     if project and d > _MAX_RANK:
-        count = min(len(vectors) // 8, _SAMPLE_ROWS)
-        basis = _learn_basis(frame, sample_rows(vectors, count))
+        rank, count = min(_MAX_RANK, d // 8), _SAMPLE_ROWS
+        # Embeddings spread over far more of their directions than pixels do.
+        if vectors.dtype != np.uint8 and len(vectors) >= _MIN_ROWS_FOR_WIDE:
+            rank, count = min(shorts.MAX_RANK, d // 2), 3 * _SAMPLE_ROWS
+        basis = _learn_basis(frame, sample_rows(vectors, min(len(vectors) // 8, count)), rank)
         if basis is not None:
             bounds.append(EuclideanBound(vectors, frame, basis))
     return [*bounds, EuclideanBound(vectors, frame, None)]
@@ -67,8 +72,8 @@ class EuclideanBound:
     """Squared distances between sketches, less a margin for rounding.
 
     A sketch is a point's coordinates along the (d, rank) orthonormal `basis` and the length of
-    what remains. With no basis it is the whole point, which prunes even noise. Short sketches are
-    stored. Long ones would be a float copy of the data, so each search remakes them tile by tile.
+    what remains. With no basis it is the whole point, which prunes even noise. Sketches are stored,
+    long ones in int16. Whole points would be a copy of the data, so each search remakes them.
     """
 
     def __init__(self, vectors: np.ndarray, frame: _Frame, basis: np.ndarray | None) -> None:
@@ -82,15 +87,21 @@ class EuclideanBound:
             self._slack = 3 * (_RUN + 4) * _ROUNDING * np.sqrt(self._width)
         self._tile = _TILE_VALUES // d
         self._stored: np.ndarray | None = None
+        self._shorts: shorts.ShortSketches | None = None
         if self._width <= _MAX_RANK:
             self._stored = stored = np.empty((self._width + 3, n), np.float32)
             map_blocks(lambda t: np.copyto(stored[:, t], self._sketch(vectors[t]).T), n, self._tile)
-        self.min_queries = 8 if self._stored is None else 1
+        elif basis is not None:
+            self._shorts = rounded = shorts.ShortSketches(n, self._width)
+            map_blocks(lambda t: rounded.put(t, self._sketch(vectors[t])), n, self._tile)
+        self.min_queries = 8 if self._stored is None and self._shorts is None else 1
         self.max_share = 1 / 2 if basis is None else 1 / 6
 
     def scores(self, queries: np.ndarray) -> np.ndarray:
-        # Arranged so that a dot product with a row's sketch is |q|² + |x|² - 2 q·x.
         probes = self._sketch(queries)
+        if self._shorts is not None:
+            return self._shorts.scores(probes)
+        # Arranged so that a dot product with a row's sketch is |q|² + |x|² - 2 q·x.
         probes[:, :-2] *= -2
         probes[:, -2:] = probes[:, :-3:-1]
         if self._stored is not None:
@@ -127,7 +138,7 @@ class EuclideanBound:
         return sketch
 
 
-def _learn_basis(frame: _Frame, sample: np.ndarray) -> np.ndarray | None:
+def _learn_basis(frame: _Frame, sample: np.ndarray, rank: int) -> np.ndarray | None:
     """(d, rank) orthonormal directions that hold most of the spread, or None if no few do.
 
     They come from subspace iteration, and only speed depends on how good they are. Householder QR
@@ -138,14 +149,15 @@ def _learn_basis(frame: _Frame, sample: np.ndarray) -> np.ndarray | None:
     # The repeated products below would overflow at the frame's scale.
     points /= max(float(np.sqrt(squares.max())), 1.0)
     unseen, seen = np.split(points, [count // 16 + 1])
-    rank = min(_MAX_RANK, d // 8, len(seen))
+    rank = min(rank, len(seen))
     with single_threaded_blas():
         weights, _ = np.linalg.qr(seen @ seen[:rank].T)
         directions = seen.T @ (seen @ (seen.T @ weights))
         basis = np.linalg.qr(directions.astype(np.float64))[0].astype(np.float32)
         held = np.square(unseen @ basis).sum()
     # Any directions at all hold rank / d of the spread of noise.
-    return basis if held > 2 * rank / d * np.square(unseen).sum() else None
+    enough = min(2 * rank / d, (1 + rank / d) / 2)
+    return basis if held > enough * np.square(unseen).sum() else None
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
