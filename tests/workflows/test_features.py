@@ -171,6 +171,7 @@ def test_bad_models_are_named_with_the_cause(photos, tmp_path):
     cut = save_weights(tmp_path / "cut", resnet_tensors())
     (cut / "model.safetensors").write_bytes((cut / "model.safetensors").read_bytes()[:-9])
     partial = {name: each for name, each in resnet_tensors().items() if name != "bn1.bias"}
+    relative = dinov2_tensors() | {"embeddings.register_tokens": np.ones(2)}
     for name, cause in {
         "sift": "Choose from pixels, histogram, hog, resnet18, dinov2",
         tmp_path / "absent.onnx": "There is no file",
@@ -181,6 +182,7 @@ def test_bad_models_are_named_with_the_cause(photos, tmp_path):
         photos.path: "holds no model.safetensors",
         cut: "damaged",
         save_weights(tmp_path / "other", {"w": np.ones(2)}): "neither ResNet-18 nor DINOv2",
+        save_weights(tmp_path / "relative", relative): "neither",
         save_weights(tmp_path / "partial", partial): "lacks 'bn1.bias'",
     }.items():
         with pytest.raises(InputError, match=cause):

@@ -75,8 +75,8 @@ DINOV2 = Architecture(
         "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     ),
 )
-# Larger ResNets have all of ResNet-18's tensors, and this one too.
-DEEPER = "layer1.2.conv1.weight"
+# Relatives have all the same tensors and one of these too, and would get wrong vectors.
+RELATIVES = {"layer1.2.conv1.weight", "layer1.0.se.fc1.weight", "embeddings.register_tokens"}
 
 
 class Pretrained(Network):
@@ -118,8 +118,8 @@ class FromFolder(Pretrained):
     def __init__(self, path: Path) -> None:
         self.file = weights_in(path) if path.is_dir() else path
         names = tensor_names(self.file)
-        known = [each for each in (RESNET18, DINOV2) if each.mark in names and DEEPER not in names]
-        if not known:
+        known = [each for each in (RESNET18, DINOV2) if each.mark in names]
+        if not known or names & RELATIVES:
             raise InputError(f"{self.file} holds the weights of neither ResNet-18 nor DINOv2.")
         super().__init__(known[0])
         self.name, self.title = str(path), f"{self.title} ({path.name})"
