@@ -1,0 +1,72 @@
+"""What is left of an image after resizing, compression and a change of brightness or contrast.
+
+A signature holds the low frequencies of the cosine transform, scaled to length 1. Mirroring an
+image only changes their signs, and a quarter turn also swaps rows for columns.
+"""
+
+import numpy as np
+
+from knn_studio.model.parallel import map_blocks
+
+# Frequencies kept along each side, for brightness and for the two color differences.
+_SIDES = (16, 4, 4)
+_OPPONENTS = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
+_PLANE, _DOWN, _ACROSS = np.array(
+    [(plane, *place) for plane, side in enumerate(_SIDES) for place in np.ndindex(side, side)]
+).T
+_TRANSPOSED = np.lexsort((_DOWN, _ACROSS, _PLANE))
+# Amplitudes in photos fall with frequency. Evening them out lets detail count, not only layout.
+_WEIGHTS = np.hypot(_DOWN, _ACROSS).astype(np.float32)
+# (d, 4): as it is, flipped left to right, flipped top to bottom, and both.
+_SIGNS = ((-1.0) ** np.stack([0 * _DOWN, _ACROSS, _DOWN, _ACROSS + _DOWN], 1)).astype(np.float32)
+_COARSE = (_PLANE == 0) & (_DOWN + _ACROSS < 11)
+LENGTH = len(_PLANE)
+
+
+def signatures(images: np.ndarray) -> np.ndarray:
+    """(n, LENGTH) float32 for (n, h, w, c) images. An image of one color has no direction."""
+    count, height, width, channels = images.shape
+    planes = np.moveaxis(images, -1, 1).astype(np.float32)
+    spectra = _cosines(height) @ (planes @ _cosines(width).T)
+    mix = _OPPONENTS if channels == 3 else np.eye(3, 1)
+    mixed = mix.astype(np.float32) @ spectra.reshape(count, channels, -1)
+    kept = mixed[:, _PLANE, _DOWN * _SIDES[0] + _ACROSS] * _WEIGHTS
+    return kept / np.maximum(np.linalg.norm(kept, axis=1, keepdims=True), 1e-6)
+
+
+def _cosines(size: int) -> np.ndarray:
+    """(frequencies, size), with zeros for the frequencies that so few pixels cannot hold."""
+    frequencies = np.arange(_SIDES[0])[:, None]
+    waves = np.cos(np.pi * frequencies * (np.arange(size) + 0.5) / size) / size
+    return (waves * (frequencies < size)).astype(np.float32)
+
+
+def unoriented(signed: np.ndarray) -> np.ndarray:
+    """Short vectors that are the same however their images are mirrored or turned."""
+    one, other = np.abs(signed[:, _COARSE]), np.abs(signed[:, _TRANSPOSED[_COARSE]])
+    return np.where((_DOWN < _ACROSS)[_COARSE], np.minimum(one, other), np.maximum(one, other))
+
+
+def compare(
+    signed: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For (p,) pairs of rows, the distance in the best of the 8 poses, and that pose.
+
+    A pose's bits say: flipped left to right, flipped top to bottom, transposed. Of equals, the
+    lowest wins.
+    """
+    distances, poses = np.empty(len(first), np.float32), np.empty(len(first), np.int8)
+
+    def work(part: slice) -> None:
+        a, b = signed[first[part]], signed[second[part]]
+        cosines = np.hstack([(a * b) @ _SIGNS, (a * b[:, _TRANSPOSED]) @ _SIGNS])
+        poses[part] = cosines.argmax(axis=1)
+        distances[part] = np.sqrt(np.maximum(2 - 2 * cosines.max(axis=1), 0))
+
+    map_blocks(work, len(first), 1024)
+    return distances, poses
+
+
+def is_mirrored(poses: np.ndarray) -> np.ndarray:
+    """Whether each pose is a reflection. The others are turns."""
+    return (poses ^ poses >> 1 ^ poses >> 2) & 1 == 1
