@@ -1,0 +1,1 @@
+"""Places for vectors on a plane. `docs/map.md` explains the method."""
