@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.errors import InputError
 from knn_studio.storage.color import over_white
+from knn_studio.storage.graphs import cached_graph
 from knn_studio.storage.images import ImageError, as_image, decode, fit
 from knn_studio.storage.weights import read_tensors
 from knn_studio.storage.working_size import MAX_SIDE
@@ -73,7 +74,7 @@ def network_input(picture: Picture, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def load(model: Model) -> "Encoder":
-    """Takes about a second, once in each process."""
+    """Loaded once in each process."""
     with _loading:
         return _load(model)
 
@@ -82,13 +83,16 @@ def load(model: Model) -> "Encoder":
 def _load(model: Model) -> "Encoder":
     from knn_studio.model.features.runtime import Encoder  # Loads ONNX Runtime.
 
-    if not model.architecture:
-        with _blaming(model):
-            return Encoder(str(model.file))
+    graph = cached_graph(model.identity, lambda: _build(model)) if model.architecture else None
+    with _blaming(model):
+        return Encoder(graph or str(model.file))
+
+
+def _build(model: Model) -> bytes:
     build = import_module(f"knn_studio.model.features.{model.architecture}").build
     tensors = read_tensors(model.file)
     with _blaming(model), np.errstate(all="raise", under="ignore"):
-        return Encoder(build(tensors, model.side, model.quantized))
+        return build(tensors, model.side, model.quantized)
 
 
 def _checked_input(picture: Path | np.ndarray, key: int, shape: tuple[int, ...]) -> np.ndarray:
