@@ -125,21 +125,23 @@ def _voter(archive: zipfile.ZipFile, header: Any, window: Window, channels: int)
         return np.ascontiguousarray(np.lib.format.read_array(content, allow_pickle=False))
 
     kind, classes, values = header["voter"], len(header["classes"]), window.values(channels)
+    shape = window.height, window.width, channels
+    summarized = kind == "knn" or header.get("summary")
+    columns = summary_length(shape) if summarized else values
     if kind in ("trees", "xgboost"):
         document = archive.read("xgboost.json") if kind == "xgboost" else None
         trees = from_xgboost(document) if document else Trees(*map(array, TREE_ARRAYS))
-        shape = (window.height, window.width, channels) if header["summary"] else None
-        trees.check(summary_length(shape) if shape else values, classes)
-        return TreeVoter(trees, shape, document)
+        trees.check(columns, classes)
+        return TreeVoter(trees, shape if summarized else None, document)
     _require(kind in ("knn", "skops"), "classifier")
     labels, rows = array("labels"), array("rows" if kind == "knn" else "probes")
     _require(labels.dtype == np.int64 and labels.ndim == 1, "labels")
     _require(labels.min() >= 0 and labels.max() < classes, "labels")
-    _require(rows.dtype == np.uint8 and rows.shape[1:] == (values,) and len(rows) > 0, "rows")
+    _require(rows.dtype == np.uint8 and rows.shape[1:] == (columns,) and len(rows) > 0, "rows")
     if kind == "knn":
         k = header["k"]
         _require(type(k) is int and 1 <= k <= len(rows) == len(labels), "rows")
-        return NeighborVoter(rows, labels, k)
+        return NeighborVoter(rows, labels, k, shape)
     with estimators.written_by(header["scikit-learn"]):
         voter = EstimatorVoter(estimators.load(archive.read("estimator.skops")), labels)
         _require(np.array_equal(voter.predict(rows), array("answers")), "answers")

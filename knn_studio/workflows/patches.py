@@ -243,14 +243,22 @@ def _judge(
     """The accuracy per window, and per image by the full vote."""
     tallies = np.zeros((len(items), 3), np.int64)
 
-    def vote(image: int) -> None:
-        ballot = model.vote(scaled_picture(dataset, items[image], model.recipe.scale), full=True)
+    def picture(image: int) -> np.ndarray:
+        return scaled_picture(dataset, items[image], model.recipe.scale)
+
+    def note(image: int, ballot: Ballot) -> None:
         label = dataset.items.labels[items[image]]
         tallies[image] = ballot.counts[label], len(ballot.order), ballot.winner == label
 
-    # The search has threads of its own, and a user's classifier may not be safe to share.
-    threads = model.recipe.kind in ("forest", "xgboost")
-    yield from _each("Validating", vote, len(items), threads)
+    def vote(image: int) -> None:
+        note(image, model.vote(picture(image), full=True))
+
+    if model.recipe.kind in ("forest", "xgboost"):
+        yield from _each("Validating", vote, len(items), threads=True)
+    else:  # The search has threads of its own, and a user's classifier may not be safe to share.
+        for image in range(len(items)):
+            progress = Progress("Validating", image, len(items))
+            note(image, (yield from model.vote_in_steps(picture(image), progress)))
     right, windows, won = tallies.sum(axis=0).tolist()
     return right / windows, won / len(items)
 

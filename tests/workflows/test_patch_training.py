@@ -11,6 +11,8 @@ from sklearn.naive_bayes import GaussianNB
 import knn_studio as ks
 from knn_studio.model.patches import learning
 from knn_studio.model.patches.recipe import Recipe, Window
+from knn_studio.model.patches.summary import summarize
+from knn_studio.model.steps import finish
 from knn_studio.storage.dataset import Dataset, Split
 from knn_studio.workflows.patches import (
     default_recipe,
@@ -70,9 +72,9 @@ def test_the_rows_keep_to_the_budget_and_come_evenly_from_the_images():
     images = [np.full((20, 20, 3), n, np.uint8) for n in range(30)]
     data = dataset_of(images, np.arange(30) % 3, 27)
     voter = train_patches(data, (16, 16, 1, 1), "knn", memory=768 * 100 + 5).voter
-    assert voter.rows.shape == (100, 768)
-    assert set(np.bincount(voter.rows[:, 0])) == {3, 4}
-    assert np.array_equal(voter.labels, voter.rows[:, 0] % 3)
+    brightness = voter.rows[:, 4]
+    assert len(brightness) == 100 and set(np.bincount(brightness)) == {3, 4}
+    assert np.array_equal(voter.labels, brightness % 3)
 
 
 def test_a_forest_depends_on_its_seed_and_not_on_the_cores(monkeypatch):
@@ -98,7 +100,7 @@ def test_photos_keep_their_shape_and_a_copy_gives_the_same_picture(tmp_path):
     owners = {
         row.tobytes(): n // 4
         for n, p in enumerate(pictures)
-        for row in model.recipe.window.matrix(p)
+        for row in summarize(model.recipe.window.matrix(p), (10, 10, 3))
     }
     assert [owners[row.tobytes()] for row in model.voter.rows] == model.voter.labels.tolist()
 
@@ -107,6 +109,12 @@ def test_small_images_of_mixed_sizes_are_not_enlarged(tmp_path):
     for n in range(4):
         save(tmp_path / "ab"[n % 2] / f"{n}.png", photo(16, 16 + n))
     assert default_recipe(ks.open_dataset(tmp_path)) == Recipe(Window(12, 12, 1, 1), scale=16)
+
+
+def test_a_vote_in_steps_is_the_full_vote():
+    model, picture = train_patches(shades(), classifier="knn"), photo(30, 40)
+    stepped, full = finish(model.vote_in_steps(picture, None)), model.vote(picture, full=True)
+    assert np.array_equal(stepped.labels, full.labels) and np.count_nonzero(full.counts) > 1
 
 
 def test_training_reports_each_stage():

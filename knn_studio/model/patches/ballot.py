@@ -14,6 +14,8 @@ GROWTH = 1.4
 SAFE_LEAD = 2.33
 _PLASTIC = 1.324717957244746
 
+Ask = Callable[[np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Ballot:
@@ -66,9 +68,7 @@ def is_safe(counts: np.ndarray, total: int) -> bool:
     return first - second > SAFE_LEAD * sqrt((first + second) * unseen)
 
 
-def hold_vote(
-    ask: Callable[[np.ndarray], np.ndarray], grid: tuple[int, int], classes: int, full: bool
-) -> Ballot:
+def hold_vote(ask: Ask, grid: tuple[int, int], classes: int, full: bool) -> Ballot:
     """Collect votes until the winner is safe, or all if `full`. `ask` maps places to classes."""
     order = spread_order(*grid)
     labels, counts = np.full(len(order), NOT_VISITED), np.zeros(classes, np.int64)

@@ -10,16 +10,16 @@ ROWS_PER_TREE = 50_000
 ROUNDS = 60
 NEIGHBORS = 5
 # Validation takes no more images than have this many windows in all.
-JUDGED_WINDOWS = {"forest": 2_000_000, "xgboost": 2_000_000, "knn": 100_000, "custom": 1_000_000}
+JUDGED_WINDOWS = {"forest": 2_000_000, "xgboost": 2_000_000, "knn": 25_000, "custom": 1_000_000}
 
 
 def seconds(kind: str, rows: int, values: int, classes: int, judged: int) -> float:
     """A rough time to learn from (rows, values) and then classify `judged` windows."""
     drawn = min(rows, ROWS_PER_TREE)
     if kind == "knn":
-        learning, each = rows * values * 1e-8, 2e-5 + rows * (4e-9 + values * 1e-12)
+        learning, each = rows * 1e-6, 3e-5 + rows * 1e-8
     elif kind == "xgboost":
-        learning, each = ROUNDS * classes * (rows * 2e-7 + 1e-3), ROUNDS * classes * 2e-8
+        learning, each = ROUNDS * classes * (rows * 6e-7 + 1e-3), ROUNDS * classes * 2e-8
     else:
         learning, each = TREES * drawn * log2(drawn + 1) * 7e-7, TREES * 1e-7
     return (learning + judged * each + (rows + judged) * values * 3e-9) / worker_count()

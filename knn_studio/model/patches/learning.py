@@ -17,9 +17,9 @@ from knn_studio.model.steps import Progress, Steps
 
 def prepare(recipe: Recipe, rows: np.ndarray, channels: int) -> np.ndarray:
     """(m, values) rows as the recipe's classifier learns from them."""
-    if recipe.kind in ("forest", "xgboost"):
-        return summarize(rows, (recipe.window.height, recipe.window.width, channels))
-    return rows.astype(np.float32) if recipe.kind == "custom" else rows
+    if recipe.kind == "custom":
+        return rows.astype(np.float32)
+    return summarize(rows, (recipe.window.height, recipe.window.width, channels))
 
 
 def learn(recipe: Recipe, table: np.ndarray, labels: np.ndarray, channels: int) -> Steps[Voter]:
@@ -32,8 +32,8 @@ def learn(recipe: Recipe, table: np.ndarray, labels: np.ndarray, channels: int) 
         return TreeVoter(from_xgboost(document), shape, document)
     yield Progress("Training the classifier")
     if recipe.kind == "knn":
-        voter = NeighborVoter(table, labels, min(NEIGHBORS, len(table)))
-        _ = voter.classifier  # Built once here, before threads share it.
+        voter = NeighborVoter(table, labels, min(NEIGHBORS, len(table)), shape)
+        _ = voter.classifier  # The index is built now, and not at the first vote.
         return voter
     return _fit_estimator(recipe.classifier, table, labels, recipe.seed)
 
@@ -84,7 +84,10 @@ def _boost(table: np.ndarray, labels: np.ndarray, seed: int) -> Steps[bytes]:
         "nthread": worker_count(),
         "seed": seed,
     }
-    data = xgboost.QuantileDMatrix(table, labels, max_bin=64, nthread=worker_count())
+    # Finding the bins from every row would take seconds that cannot be cancelled.
+    bins = xgboost.QuantileDMatrix(table[:: len(table) // 5000 + 1], max_bin=64)
+    yield Progress("Boosting trees", 0, ROUNDS)
+    data = xgboost.QuantileDMatrix(table, labels, max_bin=64, ref=bins)
     booster = xgboost.Booster(settings, [data])
     for done in range(ROUNDS):
         yield Progress("Boosting trees", done, ROUNDS)

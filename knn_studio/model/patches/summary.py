@@ -1,7 +1,7 @@
-"""The fixed summary of a window that the built-in trees learn from.
+"""The fixed summary of a window that the built-in classifiers learn from.
 
-A tree looks at one value at a time, and one pixel says little. Saved models depend on every
-detail here, which is why it is all integer arithmetic.
+One pixel says little, and changes with every small shift. Saved models depend on every detail
+here, which is why it is all integer arithmetic.
 """
 
 import numpy as np

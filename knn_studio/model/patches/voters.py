@@ -30,11 +30,12 @@ class TreeVoter:
 
 @dataclass(frozen=True, eq=False)
 class NeighborVoter:
-    """The vote of the `k` nearest training rows under L2."""
+    """The vote of the `k` training `rows` nearest, under L2, to the summary of a window."""
 
     rows: np.ndarray
     labels: np.ndarray
     k: int
+    shape: tuple[int, int, int]
 
     @cached_property
     def classifier(self) -> "KNNClassifier":
@@ -43,7 +44,7 @@ class NeighborVoter:
         return KNNClassifier(self.k).fit(self.rows, self.labels)
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
-        return self.classifier.predict(rows)
+        return self.classifier.predict(summarize(rows, self.shape))
 
 
 @dataclass(frozen=True, eq=False)
