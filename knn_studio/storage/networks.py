@@ -19,6 +19,8 @@ from knn_studio.storage.writing import atomic
 FORMAT, VERSION = "knn-studio-cnn", "1"
 
 _KEYS = "trained_keys"
+# Far beyond what training gives.
+_LARGEST = 1e12
 _PARTS = ("architecture", "classes", "training")
 
 
@@ -90,7 +92,7 @@ def read_network(path: Path) -> SavedNetwork:
 
 def _open(path: Path) -> Any:
     try:
-        if not path.is_file():
+        if not path.is_file():  # Nor a pipe, which would block.
             raise InputError(f"Cannot open {path}: there is no such file.")
         return safe_open(path, "numpy")
     except OSError as error:
@@ -132,7 +134,8 @@ def _array(file: Any, name: str, dtype: str, shape: tuple[int, ...] | None) -> n
     if stored.get_dtype() != dtype or shape not in (None, tuple(stored.get_shape())):
         raise InputError(f"The array {name} does not fit its architecture.")
     array = file.get_tensor(name)
-    if not np.isfinite(array).all() or (name.endswith("variance") and array.min() < 0):
+    least = 0 if name.endswith("variance") else -_LARGEST
+    if dtype == "F32" and not least <= array.min() <= array.max() <= _LARGEST:
         raise InputError(f"The array {name} holds impossible values.")
     return array
 

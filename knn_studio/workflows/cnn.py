@@ -1,13 +1,14 @@
 """Train a convolutional network on a dataset, keep it, and predict with it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from math import ceil, inf
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from knn_studio.model.cnn.learner import Learner
     from knn_studio.model.cnn.network import Network
 
-T = TypeVar("T")
 Curve = tuple[np.ndarray, np.ndarray]
 
 _REPORT_SECONDS = 0.1
@@ -55,7 +55,8 @@ class TrainedCNN(SavedNetwork):
 
     def predict_proba(self, images: Iterable[Picture | str]) -> np.ndarray:
         """The (n, classes) probabilities of n images."""
-        if isinstance(images, str | bytes | Path):
+        one_array = isinstance(images, np.ndarray) and images.shape[2:] in ((1,), (3,))
+        if one_array or isinstance(images, str | bytes | Path):
             raise InputError("Give a list of images, even of one.")
         return self.network.probabilities(np.array([self.pixels(image) for image in images]))
 
@@ -115,15 +116,26 @@ class Training:
     def run(self) -> Steps[None]:
         """Train on from where it is. Closing this pauses, and a pause never changes the result."""
         yield Progress("Preparing the network")
-        yield from self._timed(self._run())
+        start = perf_counter()
+        for progress in self._run():
+            self._seconds += perf_counter() - start
+            yield progress
+            start = perf_counter()
 
     def finish(self) -> Steps[TrainedCNN]:
         """The network as it is now, measured on the held-out images and on the test images."""
-        network = self._learner.network
-        validation = yield from self._timed(self._accuracy(self._held, "Validating"))
+        network, held = self._learner.network, self._held
         tested = np.flatnonzero(self.dataset.items.labels != UNLABELED)
         tested = tested[tested >= self.dataset.train_count]
-        test = (yield from self._accuracy(tested, "Testing")) if len(tested) else None
+        validation, test = self._accuracies.get(self._learner.total), None
+        if validation is None:
+            validation = yield from self._accuracy(
+                held, partial(Progress, "Validating", total=len(held))
+            )
+        if len(tested):
+            test = yield from self._accuracy(
+                tested, partial(Progress, "Testing", total=len(tested))
+            )
         return TrainedCNN(
             self.dataset.shape,
             list(self.dataset.classes),
@@ -142,11 +154,16 @@ class Training:
         return (yield from self.finish())
 
     def _run(self) -> Steps[None]:
-        learner, reported = self._learner, perf_counter()
-        checks = {-(-learner.total * n // _CHECKS) for n in range(1, _CHECKS + 1)}
+        learner, reported = self._learner, -inf
+        checks = {ceil(learner.total * n / _CHECKS) for n in range(1, _CHECKS + 1)}
         while learner.total not in self._accuracies:
             if learner.done in checks and learner.done not in self._accuracies:
-                yield from self._check()
+                # The last point is measured in full, so the curve ends at the model's figure.
+                quick = learner.done < learner.total
+                items = self._held[: _CHECK_IMAGES if quick else None]
+                self._accuracies[learner.done] = yield from self._accuracy(
+                    items, lambda _: self._progress(), quick
+                )
             else:
                 self._losses.append(learner.step())
             if perf_counter() - reported > _REPORT_SECONDS:
@@ -154,23 +171,16 @@ class Training:
                 reported = perf_counter()
         yield self._progress()
 
-    def _check(self) -> Steps[None]:
-        """Add a point to the validation curve. The last one is the figure that `finish` gives."""
-        quick = self._learner.done < self._learner.total
-        steps = self._accuracy(self._held[: _CHECK_IMAGES if quick else None], "", quick)
-        while True:
-            try:
-                now = next(steps)
-            except StopIteration as end:
-                self._accuracies[self._learner.done] = end.value
-                return
-            if now.done < now.total:
-                yield self._progress()
-
-    def _accuracy(self, items: np.ndarray, task: str, quick: bool = False) -> Steps[float]:
-        chosen = self.dataset.items
-        found = yield from self._learner.network.classify(chosen.images[items], task, quick)
-        return float((found.argmax(1) == chosen.labels[items]).mean())
+    def _accuracy(
+        self, items: np.ndarray, progress: Callable[[int], Progress], quick: bool = False
+    ) -> Steps[float]:
+        network, known, right = self._learner.network, self.dataset.items, 0
+        for wave in network.waves(len(items)):
+            if wave.start:
+                yield progress(wave.start)
+            found = network.probabilities(known.images[items[wave]], quick)
+            right += int((found.argmax(1) == known.labels[items[wave]]).sum())
+        return right / len(items)
 
     def _progress(self) -> Progress:
         learner = self._learner
@@ -181,18 +191,6 @@ class Training:
             learner.network.filters,
         )
         return Progress("Training", learner.done, learner.total, snapshot)
-
-    def _timed(self, steps: Steps[T]) -> Steps[T]:
-        """Count a job's time, but not what passes while it waits at a yield."""
-        while True:
-            start = perf_counter()
-            try:
-                progress = next(steps)
-            except StopIteration as end:
-                return end.value
-            finally:
-                self._seconds += perf_counter() - start
-            yield progress
 
 
 def train_cnn(

@@ -13,6 +13,8 @@ Kind = Literal["convolution", "pooling", "relu", "average", "dense", "output"]
 
 # Larger maps are averaged down to this many cells a side before the dense layers.
 GRID = 4
+# For one image. Beyond these, a batch would take many seconds or gigabytes.
+MAX_COST, MAX_VALUES = 4_000_000_000, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class Architecture:
             raise InputError(
                 f"Each block halves the image, so {self.shape[1]}x{self.shape[0]} images allow"
                 f" {most}, not {len(self.widths)}. Use fewer blocks or a larger working size."
+            )
+        if self.cost > MAX_COST or max(prod(layer.shape) for layer in self.layers) > MAX_VALUES:
+            raise InputError(
+                f"This network is too large for {self.shape[1]}x{self.shape[0]} images."
+                " Use narrower blocks or a smaller working size."
             )
 
     @cached_property

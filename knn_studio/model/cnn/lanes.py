@@ -39,7 +39,7 @@ def add_product(typing: Any, total: Any, factor: Any, array: Any, start: Any) ->
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         kind = values[0].type
-        terms = builder.load(_pointer(context, builder, array, *values[2:], kind), align=4)
+        terms = builder.load(_pointer(context, builder, array, values[2], values[3], kind), align=4)
         first = builder.insert_element(kind(None), values[1], ir.IntType(32)(0))
         factors = builder.shuffle_vector(
             first, first, ir.VectorType(ir.IntType(32), kind.count)(None)
@@ -57,7 +57,7 @@ def add_to(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """`array[start : start + width] += lanes`"""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        place = _pointer(context, builder, array, *values[:2], values[2].type)
+        place = _pointer(context, builder, array, values[0], values[1], values[2].type)
         builder.store(builder.fadd(builder.load(place, align=4), values[2]), place, align=4)
 
     return types.void(array, types.intp, lanes), emit

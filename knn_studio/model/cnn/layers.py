@@ -127,7 +127,9 @@ class Dense(Step):
     weight: np.ndarray
 
     def forward(self, x: np.ndarray, training: bool) -> tuple[np.ndarray, Any]:
-        return x.reshape(len(x), -1) @ self.weight.T, x
+        # A product of whole batches is faster, but rounds a row by where in the batch it is.
+        rows = x.reshape(len(x), -1) if training else x.reshape(len(x), 1, -1)
+        return (rows @ self.weight.T).reshape(len(x), -1), x
 
     def backward(self, memo: Any, dy: np.ndarray) -> np.ndarray:
         return (dy @ self.weight).reshape(memo.shape)

@@ -13,7 +13,7 @@ from knn_studio.model.cnn.optimizers import Adam, Muon
 from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import map_blocks, single_threaded_blas
 
-WEIGHT_RATE, SHIFT_RATE, OUTPUT_RATE = 0.06, 0.02, 0.005
+WEIGHT_RATE, SHIFT_RATE, OUTPUT_RATE = 0.11, 0.02, 0.005
 SMOOTHING = 0.1
 MAX_BATCH = 256
 # A batch is cut into shards, each normalized by itself, so that threads need not wait for each
@@ -61,7 +61,7 @@ class Learner:
     def step(self) -> float:
         """Learn from the next batch, and return its mean loss."""
         images, targets = self._next_batch()
-        with single_threaded_blas():
+        with single_threaded_blas(), np.errstate(all="ignore"):
             shards = map_blocks(
                 lambda part: gradients(self.network, images[part], targets[part]),
                 self._batch,

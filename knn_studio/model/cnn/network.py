@@ -10,7 +10,7 @@ from knn_studio.model.cnn.architecture import Architecture, Layer
 from knn_studio.model.cnn.layers import Step, Tensors
 from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import blocks, map_blocks, single_threaded_blas, worker_count
-from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.model.steps import Progress, Steps
 
 # Multiplications in one thread's batch of images, about 20 ms.
 _BATCH_COST = 700_000_000
@@ -24,6 +24,7 @@ class Network:
 
     def __init__(self, architecture: Architecture, tensors: list[Tensors], mirror: bool) -> None:
         self.architecture, self.tensors, self.mirror = architecture, tensors, mirror
+        self._batch = min(max(_BATCH_COST // architecture.cost, 1), 64)
         # By the index of the layer. A pooling layer is part of the convolution's step.
         self.steps: dict[int, Step] = {}
         for index, (layer, own) in enumerate(zip(self.layers, tensors, strict=True)):
@@ -56,14 +57,12 @@ class Network:
             x, memo = step.forward(x, training)
             yield index, x, memo
 
-    def probabilities(self, images: np.ndarray) -> np.ndarray:
-        """The (n, classes) probabilities of (n, h, w, c) images."""
-        return finish(self.classify(images))
+    def waves(self, count: int) -> list[slice]:
+        """`range(count)` in parts whose images take about a tenth of a second on all cores."""
+        return blocks(count, 4 * self._batch * worker_count())
 
-    def classify(
-        self, images: np.ndarray, task: str = "Classifying", quick: bool = False
-    ) -> Steps[np.ndarray]:
-        """`probabilities` with progress.
+    def probabilities(self, images: np.ndarray, quick: bool = False) -> np.ndarray:
+        """The (n, classes) probabilities of (n, h, w, c) images.
 
         With `mirror`, the scores are the mean of an image's and its mirror image's, unless `quick`.
         """
@@ -73,15 +72,15 @@ class Network:
             scores = np.mean([self._input_of(len(self.layers), view) for view in views], 0)
             return np.exp(layers.log_softmax(scores))
 
-        return self._in_batches(task, work, images)
+        return self._in_batches(work, images)
 
-    def hidden(self, images: np.ndarray) -> Steps[np.ndarray]:
+    def hidden(self, images: np.ndarray) -> np.ndarray:
         """The (n, d) values of the last hidden layer."""
 
         def work(batch: np.ndarray) -> np.ndarray:
             return self._input_of(len(self.layers) - 1, batch).reshape(len(batch), -1)
 
-        return self._in_batches("Computing features", work, images)
+        return self._in_batches(work, images)
 
     @single_threaded_blas()
     def activations(self, image: np.ndarray) -> list[np.ndarray]:
@@ -124,8 +123,11 @@ class Network:
             maps = maps.reshape(len(batch), -1, maps.shape[-1])
             return np.stack([maps.max(1), maps.argmax(1)], -1)
 
-        found = yield from self._in_batches("Finding patches", work, images)
-        strengths, places = found.T
+        found = []
+        for wave in self.waves(max(len(images), 1)):
+            found.append(self._in_batches(work, images[wave]))
+            yield Progress("Finding patches", wave.stop, len(images))
+        strengths, places = np.concatenate(found).T
         best = np.argsort(-strengths, axis=1, kind="stable")[:, :count]
         cells = np.divmod(np.take_along_axis(places, best, 1), self.layers[layer].shape[1])
         stride = 2 ** sum(earlier.kind == "pooling" for earlier in self.layers[:layer])
@@ -137,7 +139,10 @@ class Network:
     def _input(self, images: np.ndarray) -> np.ndarray:
         if images.dtype != np.uint8 or images.shape[1:] != self.architecture.shape:
             raise InputError(f"This network takes uint8 images of shape {self.architecture.shape}.")
-        return scaled(images)
+        x = images.astype(np.float32, order="C")
+        x -= 127.5
+        x /= 63.75
+        return x
 
     def _input_of(self, layer: int, images: np.ndarray) -> np.ndarray:
         """What `layers[layer]` is given, or past the last layer the class scores."""
@@ -147,30 +152,17 @@ class Network:
                 x, _ = step.forward(x, False)
         return x
 
+    @single_threaded_blas()
     def _in_batches(
-        self, task: str, work: Callable[[np.ndarray], np.ndarray], images: np.ndarray
-    ) -> Steps[np.ndarray]:
+        self, work: Callable[[np.ndarray], np.ndarray], images: np.ndarray
+    ) -> np.ndarray:
         if not len(images):
             raise InputError("There are no images.")
-        size = min(max(_BATCH_COST // self.architecture.cost, 1), 64)
-
-        def spread(wave: np.ndarray) -> list[np.ndarray]:
-            return map_blocks(lambda part: work(wave[part]), len(wave), size)
-
-        found = []
-        for wave in blocks(len(images), 4 * size * worker_count()):
-            with single_threaded_blas():
-                found += spread(images[wave])
-            yield Progress(task, wave.stop, len(images))
-        return np.concatenate(found)
-
-
-def scaled(images: np.ndarray) -> np.ndarray:
-    """uint8 pixels as contiguous float32 from -2 to 2."""
-    x = images.astype(np.float32, order="C")
-    x -= 127.5
-    x /= 63.75
-    return x
+        quiet = np.errstate(all="ignore")(lambda part: work(images[part]))
+        found = np.concatenate(map_blocks(quiet, len(images), self._batch))
+        if not np.isfinite(found).all():
+            raise InputError("This network's numbers overflow: it has diverged, or is damaged.")
+        return found
 
 
 def _enlarged(cells: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

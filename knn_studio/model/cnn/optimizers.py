@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from knn_studio.model.parallel import blocks
+
 
 class Muon:
     """Nesterov momentum with the step made orthogonal, so that every direction learns as fast.
@@ -11,6 +13,8 @@ class Muon:
     """
 
     MOMENTUM = 0.8
+    # Made orthogonal together. The cost grows with the cube of this.
+    MAX_ROWS = 128
 
     def __init__(self, weight: np.ndarray, rate: float) -> None:
         self._rows, self._rate = weight.reshape(len(weight), -1), rate
@@ -20,7 +24,9 @@ class Muon:
         gradient = gradient.reshape(self._rows.shape)
         self._velocity *= self.MOMENTUM
         self._velocity += gradient
-        self._rows -= self._rate * pace * orthogonal(gradient + self.MOMENTUM * self._velocity)
+        ahead = gradient + self.MOMENTUM * self._velocity
+        for part in blocks(len(ahead), self.MAX_ROWS):
+            self._rows[part] -= self._rate * pace * orthogonal(ahead[part])
         self._rows *= len(self._rows) ** 0.5 / np.linalg.norm(self._rows)
 
 

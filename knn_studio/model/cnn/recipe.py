@@ -34,7 +34,7 @@ class Recipe:
 
     def epochs_for(self, count: int) -> int:
         """The epochs for `count` labeled images: as chosen, or else more for fewer images."""
-        return self.epochs or min(max(round(900 / max(count, 1) ** 0.5), 2), 60)
+        return self.epochs or min(max(round(700 / max(count, 1) ** 0.5), 2), 60)
 
 
 def most_blocks(shape: tuple[int, ...]) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knn_studio.model.parallel import blocks, map_blocks, worker_count
-from knn_studio.model.steps import Progress, Steps, finish
+from knn_studio.model.steps import Progress, Steps
 from knn_studio.storage.dataset import Dataset
 from knn_studio.workflows.cnn import TrainedCNN
 from knn_studio.workflows.features.base import Embedding, Features, Picture, Plan
@@ -32,7 +32,7 @@ class TrainedFeatures(Features):
 
         def encode(picture: Picture) -> np.ndarray:
             own = picture if from_files else working_pixels(picture, held.shape[1:])
-            return finish(model.network.hidden(model.pixels(own)[None]))[0]
+            return model.network.hidden(model.pixels(own)[None])[0]
 
         def inputs(part: slice) -> np.ndarray:
             if dataset.shape == model.shape:
@@ -43,9 +43,12 @@ class TrainedFeatures(Features):
             )
 
         found = []
-        for part in blocks(count, 256 if dataset.shape == model.shape else 8):
+        reads_files = from_files and dataset.shape != model.shape
+        for part in (
+            blocks(count, 4 * worker_count()) if reads_files else model.network.waves(count)
+        ):
             yield Progress(f"Computing {self.title}", part.start, count)
-            found.append(finish(model.network.hidden(inputs(part))))
+            found.append(model.network.hidden(inputs(part)))
         return Embedding(self, dataset, np.concatenate(found), encode, count, model.unseen(dataset))
 
     def sees(self, picture: np.ndarray, pixels: np.ndarray) -> np.ndarray:
