@@ -165,10 +165,10 @@ def _plan(model: Model, dataset: Dataset, seconds: Callable[[], float], download
 
 
 def _timed(work: Callable[[], object], repeats: int) -> float:
-    """The median of the seconds that `work` takes."""
+    """The least seconds that `work` takes: one pause must not be multiplied by every image."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    return min(times)
