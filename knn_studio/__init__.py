@@ -12,12 +12,24 @@ if TYPE_CHECKING:
     from knn_studio.storage.images import read_image as read_image
     from knn_studio.storage.opening import open_dataset as open_dataset
     from knn_studio.storage.resources import sample_path as sample_path
+    from knn_studio.workflows.audit import audit as audit
+    from knn_studio.workflows.cnn import load_cnn as load_cnn
+    from knn_studio.workflows.cnn import train_cnn as train_cnn
     from knn_studio.workflows.evaluate import evaluate as evaluate
+    from knn_studio.workflows.features.catalog import embed as embed
+    from knn_studio.workflows.patches import load_patches as load_patches
+    from knn_studio.workflows.patches import train_patches as train_patches
 
 _HOMES = {
     "InputError": "model.errors",
     "KNNClassifier": "model.classifier",
     "NeighborIndex": "model.search",
+    "audit": "workflows.audit",
+    "embed": "workflows.features.catalog",
+    "load_cnn": "workflows.cnn",
+    "train_cnn": "workflows.cnn",
+    "load_patches": "workflows.patches",
+    "train_patches": "workflows.patches",
     "evaluate": "workflows.evaluate",
     "open_dataset": "storage.opening",
     "read_image": "storage.images",

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from knn_studio.cli.index import open_space
 from knn_studio.cli.options import (
     AsJson,
     DatasetPath,
@@ -14,7 +15,6 @@ from knn_studio.cli.options import (
     Sample,
     Size,
     Votes,
-    open_space,
 )
 from knn_studio.cli.output import print_json, print_table, say, with_progress
 from knn_studio.model.scores import interval

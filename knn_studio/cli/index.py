@@ -40,9 +40,7 @@ def open_space(path: Path, size: int | None, features: str, metric: Metric | Non
     chosen = find_features(features)
     dataset = with_progress(load_dataset(path, size))
     if dataset.skipped:
-        warn(
-            f"Skipped {len(dataset.skipped):,} of the dataset's files; `knn-studio info` lists them."
-        )
+        warn(f"Skipped {len(dataset.skipped):,} dataset files; `knn-studio info` lists them.")
     return Space(embed_with_notice(chosen, dataset), metric or chosen.metric)
 
 

@@ -13,6 +13,7 @@ import typer
 from knn_studio.cli.cache import cache
 from knn_studio.cli.download import download
 from knn_studio.cli.index import index
+from knn_studio.cli.evaluate import evaluate
 from knn_studio.cli.info import info
 from knn_studio.cli.output import warn
 from knn_studio.cli.predict import predict
@@ -52,6 +53,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "info": info,
     "query": query,
     "index": index,
+    "evaluate": evaluate,
     "segment": segment,
     "train": train,
     "predict": predict,

@@ -26,3 +26,6 @@ FeaturesName = Annotated[
 ]
 Votes = Annotated[Weighting, typer.Option("--votes", help="One each, or weighted by 1/distance.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Sample = Annotated[
+    int | None, typer.Option("--sample", min=1, help="Judge only this many random images.")
+]

@@ -5,12 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from knn_studio.cli.index import embed_with_notice
+from knn_studio.cli.index import open_space
 from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, MetricName, Size, Votes
-from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
+from knn_studio.cli.output import print_json, print_table, say
 from knn_studio.model.votes import Weighting
-from knn_studio.storage.opening import load_dataset
-from knn_studio.workflows.features.catalog import find_features
 from knn_studio.workflows.query import Query, Space
 
 
@@ -25,12 +23,8 @@ def query(
     as_json: AsJson = False,
 ) -> None:
     """Find each image's nearest training images, and let them vote."""
-    chosen = find_features(features)
-    embedding = embed_with_notice(chosen, with_progress(load_dataset(dataset, size)))
-    space = Space(embedding, metric or chosen.metric)
+    space = open_space(dataset, size, features, metric)
     answers = [_answer(space, image, k, votes) for image in images]
-    if skipped := space.dataset.skipped:
-        warn(f"Skipped {len(skipped):,} of the dataset's files; `knn-studio info` lists them.")
     if as_json:
         print_json(answers)
         return

@@ -85,7 +85,8 @@ class Dataset:
     """An item is a position in `items`, where the training images come before the test images.
 
     `files` has each item's file if the images were read from one file each. Otherwise, if they
-    were `resized`, `originals` has them at their own size.
+    were `resized`, `originals` has them at their own size. Items that the user has `excluded`
+    keep their places, so that indices stay the same, but have no label.
     """
 
     path: Path
@@ -98,6 +99,8 @@ class Dataset:
     notes: Sequence[str] = ()
     originals: np.ndarray | None = None
     stored_keys: np.ndarray | None = None
+    excluded: np.ndarray | None = None
+    reviewed: frozenset[int] = frozenset()
 
     @cached_property
     def train(self) -> Split:
@@ -116,6 +119,15 @@ class Dataset:
         if self.stored_keys is not None:
             return np.array(self.stored_keys)
         return np.array([xxh3_64_intdigest(row.tobytes()) for row in self.items.vectors], np.uint64)
+
+    @cached_property
+    def included(self) -> np.ndarray:
+        """The (n,) mask of the items that the user has not excluded."""
+        return np.ones(len(self.items), bool) if self.excluded is None else ~self.excluded
+
+    def place(self, item: int) -> tuple[str, int]:
+        """An item's split, and its index within that."""
+        return ("train", item) if item < self.train_count else ("test", item - self.train_count)
 
     @property
     def name(self) -> str:

@@ -94,7 +94,7 @@ def download(name: str) -> Steps[Path]:
     offer, done = find_download(name), 0
     task = f"Downloading {offer.title}"
     for file in offer.files:
-        yield Progress(task, done, offer.size)
+        yield Progress(task, done, offer.size, in_bytes=True)
         try:
             if not _is_intact(file, offer.path / file.name):
                 yield from _fetch(file, offer.path / file.name, Progress(task, done, offer.size))
@@ -126,7 +126,7 @@ def _fetch(file: Remote, path: Path, start: Progress) -> Steps[None]:
                 stream.write(piece)
                 if stream.tell() > file.size:
                     raise InputError(f"{file.url} is larger than the published file.")
-                yield Progress(start.task, start.done + stream.tell(), start.total)
+                yield Progress(start.task, start.done + stream.tell(), start.total, in_bytes=True)
         if not _is_intact(file, partial):
             raise InputError(f"{file.url} arrived with a wrong checksum and was discarded.")
 
@@ -145,7 +145,7 @@ def fetch_image(url: str) -> Steps[bytes]:
             _check_size(max(length, len(content)))
             if time.monotonic() > deadline:
                 raise InputError(f"The image took over {MAX_IMAGE_SECONDS} seconds to download.")
-            yield Progress("Downloading the image", len(content), length)
+            yield Progress("Downloading the image", len(content), length, in_bytes=True)
     return bytes(content)
 
 

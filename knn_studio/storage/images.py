@@ -121,6 +121,12 @@ def as_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
+def to_png(pixels: np.ndarray) -> bytes:
+    """(h, w, c) pixels as a Source."""
+    as_image(pixels).save(content := io.BytesIO(), "PNG", compress_level=1)
+    return content.getvalue()
+
+
 def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     """An image file as (h, w, 3) uint8: upright, sRGB, full size, transparency laid over white."""
     image = decode(Path(path))

@@ -8,6 +8,7 @@ from pathlib import Path
 from knn_studio.model.errors import InputError
 from knn_studio.model.steps import Steps, finish
 from knn_studio.storage.dataset import Dataset, Files, Skipped, amended, nothing_readable
+from knn_studio.storage.decisions import decided, read_decisions, summary
 from knn_studio.storage.formats import archive, cifar, idx, listing, npz, packed, table
 from knn_studio.storage.formats.walk import Contents, walk
 from knn_studio.storage.working_size import check_size
@@ -17,12 +18,15 @@ SUFFIXES = (*archive.SUFFIXES, *cifar.SUFFIXES, *table.SUFFIXES, ".npz")
 STRAY_IMAGES = 5
 
 
-def open_dataset(path: str | os.PathLike[str], size: int | None = None) -> Dataset:
+def open_dataset(
+    path: str | os.PathLike[str], size: int | None = None, edits: bool = True
+) -> Dataset:
     """Open a folder of images, an archive, a CSV list, or CIFAR, IDX or npz files.
 
     `size` is the working side. By default, one small size is kept, and anything else becomes 32.
+    With `edits`, the labels changed and the images excluded in the window are so here too.
     """
-    return finish(load_dataset(Path(path), size))
+    return finish(load_dataset(Path(path), size, edits))
 
 
 def is_dataset(path: Path) -> bool:
@@ -32,7 +36,7 @@ def is_dataset(path: Path) -> bool:
     return bool(idx.IMAGES.fullmatch(path.name) or idx.LABELS.fullmatch(path.name))
 
 
-def load_dataset(path: Path, size: int | None = None) -> Steps[Dataset]:
+def load_dataset(path: Path, size: int | None = None, edits: bool = True) -> Steps[Dataset]:
     """`open_dataset` with progress. While files are read, `partial` has the first images."""
     check_size(size)
     size = size and int(size)
@@ -46,7 +50,9 @@ def load_dataset(path: Path, size: int | None = None) -> Steps[Dataset]:
         raise InputError(f"Not enough memory for {path}. Try a smaller working size.") from error
     if not dataset.items:
         raise nothing_readable(path, dataset.skipped)
-    return dataset
+    decisions = read_decisions(dataset) if edits else {}
+    notes = [f"Your edits apply: {changes}."] if (changes := summary(decisions)) else []
+    return amended(decided(dataset, decisions), (), notes)
 
 
 def _file(file: Path, size: int | None) -> Steps[Dataset]:

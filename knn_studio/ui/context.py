@@ -5,7 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
+from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.images import Source
+from knn_studio.ui.editing import Editing
 from knn_studio.ui.featuring import Featuring
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.querying import Querying
@@ -26,6 +28,7 @@ class Context(QObject):
         self.studio = Studio(self, settings)
         self.featuring = Featuring(self, self.studio)
         self.querying = Querying(self, self.studio)
+        self.editing = Editing(self, self.studio)
         self.thumbnails = Thumbnails(self, self.studio)
 
     def job(self, owner: QObject) -> Job:
@@ -58,6 +61,14 @@ class View(QWidget):
     def set_status(self, status: str) -> None:
         self.status = status
         self.status_changed.emit(status)
+
+    def selection(self) -> list[int]:
+        """The items that Keep, Exclude and Relabel act on."""
+        return []
+
+    def suggestion(self, item: int) -> int:
+        """The class that the view suggests for an item, if any."""
+        return UNLABELED
 
     def step_k(self, step: int) -> None:
         self.context.studio.set_k(self.context.studio.k + step)

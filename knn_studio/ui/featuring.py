@@ -1,7 +1,9 @@
 """Gets the dataset's vectors under a feature set, asking first if that is slow. No widgets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -10,7 +12,7 @@ from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import Studio
 from knn_studio.ui.widgets.text import counted, duration, megabytes
 from knn_studio.workflows.features.base import Embedding, Features, Plan
-from knn_studio.workflows.features.catalog import find_features
+from knn_studio.workflows.features.catalog import BUILT_IN, find_features
 
 QUICK_SECONDS = 4
 FOR_PHOTOS = "resnet18"
@@ -28,15 +30,16 @@ class Featuring(QObject):
         self.job.failed.connect(studio.failed)
         studio.dataset_changed.connect(self._start_over)
 
-    def use(self, name: str) -> None:
+    def use(self, wanted: str | Features) -> None:
         """Switch to a feature set, once its vectors are there."""
-        self.request(name, self._studio.set_embedding)
+        self.request(wanted, self._studio.set_embedding)
 
-    def request(self, name: str, then: Then, reason: str = "") -> None:
+    def request(self, wanted: str | Features, then: Then, reason: str = "") -> None:
         """Call `then` with the vectors. With a `reason`, ask before computing any."""
         self.withdrawn.emit()
         if not (dataset := self._studio.dataset):
             return
+        name = wanted if isinstance(wanted, str) else wanted.name
         if name in self._studio.embeddings:
             self.job.cancel()
             then(self._studio.embeddings[name])
@@ -51,10 +54,16 @@ class Featuring(QObject):
             else:
                 start()
 
-        self.job.start(lambda: (features := find_features(name), features.plan(dataset)), decide)
+        def find() -> tuple[Features, Plan]:
+            features = find_features(wanted) if isinstance(wanted, str) else wanted
+            return features, features.plan(dataset)
+
+        self.job.start(find, decide)
 
     def _embed(self, features: Features, dataset: Dataset, then: Then) -> None:
         def keep(embedding: Embedding) -> None:
+            # The labels may have been edited meanwhile.
+            embedding = replace(embedding, dataset=self._studio.dataset or dataset)
             self._studio.embeddings[features.name] = embedding
             then(embedding)
 
@@ -65,9 +74,10 @@ class Featuring(QObject):
         self.withdrawn.emit()
         studio = self._studio
         assert studio.dataset
-        if (last := studio.settings.read(studio.dataset_key("features"), "")) not in ("", "pixels"):
+        last = studio.settings.read(studio.dataset_key("features"), "")
+        if last in BUILT_IN or (last and Path(last).exists()):
             self.use(last)
-        elif not last and studio.dataset.resized and studio.dataset.files:
+        elif studio.dataset.resized and studio.dataset.files:
             reason = (
                 "Pixels match photos by color. A pretrained network finds the same kind of thing."
             )

@@ -21,6 +21,10 @@ class Question:
     query: Query
     edits: Edits = NO_EDITS
 
+    @property
+    def edited(self) -> bool:
+        return self.edits != NO_EDITS
+
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -52,6 +56,7 @@ class Querying(QObject):
         self.job.failed.connect(self._fall_back)
         studio.dataset_changed.connect(self._start_over)
         studio.space_changed.connect(self._search_again)
+        studio.labels_changed.connect(self._search_again)
 
     def ask(self, source: int | Source) -> None:
         if self._studio.dataset:
@@ -91,8 +96,8 @@ class Querying(QObject):
         self.answer_changed.emit()
 
     def _search(self, question: Question) -> None:
-        self.asked = question
         space, voters_only = self._studio.space, self.voters_only
+        self.asked = question = replace(question, query=question.query.under(space.dataset))
 
         def search() -> Answer:
             picture, pixels = question.query.edited(question.edits)

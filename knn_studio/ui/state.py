@@ -1,14 +1,18 @@
 """What the views share: the dataset and how neighbors are found and counted. No widgets."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from xxhash import xxh3_64_hexdigest
 
 from knn_studio.model.metrics import METRICS, Metric
+from knn_studio.model.steps import Steps
 from knn_studio.model.votes import WEIGHTINGS, Weighting
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.decisions import Decision, decided, read_decisions, write_decisions
 from knn_studio.storage.downloads import download
 from knn_studio.storage.opening import load_dataset
 from knn_studio.storage.resources import sample_path
@@ -21,17 +25,22 @@ from knn_studio.workflows.query import Space
 MAX_K = 200
 SIZES = (0, 8, 16, 32, 48, 64, 96, 128)
 KEPT_SPACES = 3
+# Above this many images, a job that compares all with all takes a sample until asked for more.
+LARGE = 100_000
 
 
 class Studio(QObject):
     dataset_changed = Signal()
     space_changed = Signal()  # The same dataset under other features or another distance.
+    labels_changed = Signal()  # The same images, after an edit.
     vote_changed = Signal()  # k or the weighting.
     failed = Signal(object)
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
         super().__init__(parent)
         self.settings = settings
+        self.original: Dataset | None = None  # As it was read, before the `decisions`.
+        self.decisions: dict[int, Decision] = {}
         self.dataset: Dataset | None = None
         self.embedding: Embedding | None = None
         self.embeddings: dict[str, Embedding] = {}  # All that are at hand, by name.
@@ -74,14 +83,18 @@ class Studio(QObject):
         side = (
             self.settings.read(self.dataset_key("size", path), 0, SIZES) if size is None else size
         )
-        self.loading.start(
-            lambda: load_dataset(path, side or None), lambda dataset: self._adopt(dataset, side)
-        )
+
+        def load() -> Steps[tuple[Dataset, dict[int, Decision]]]:
+            dataset = yield from load_dataset(path, side or None, edits=False)
+            return dataset, read_decisions(dataset)
+
+        self.loading.start(load, lambda found: self._adopt(found[0], found[1], side))
 
     def download(self, name: str) -> None:
         self.loading.start(lambda: download(name), self.open)
 
-    def _adopt(self, dataset: Dataset, size: int) -> None:
+    def _adopt(self, original: Dataset, decisions: dict[int, Decision], size: int) -> None:
+        self.original, self.decisions, dataset = original, decisions, decided(original, decisions)
         if self.embedding and self.embedding.features is not PIXELS:
             self.metric = PIXELS.metric
         self.dataset, self.embedding, self._spaces = dataset, PIXELS.of(dataset), {}
@@ -91,6 +104,23 @@ class Studio(QObject):
             self.settings.remember(dataset.path)
         self.dataset_changed.emit()
         self.limit_k(dataset.train_count)
+
+    def decide(self, changes: Mapping[int, Decision | None]) -> None:
+        """Save decisions about items, then show them. If they cannot be saved, this raises."""
+        assert self.original and self.embedding
+        write_decisions(self.original, changes)
+        kept = {item: each for item, each in self.decisions.items() if item not in changes}
+        self.decisions = kept | {item: each for item, each in changes.items() if each}
+        self.dataset = dataset = decided(self.original, self.decisions)
+        edited = {each: replace(each, dataset=dataset) for each in self.embeddings.values()}
+        self.embeddings = {each.features.name: each for each in edited.values()}
+        self.embedding = edited[self.embedding]
+        self._spaces = {
+            (edited[embedding], metric): replace(space, embedding=edited[embedding])
+            for (embedding, metric), space in self._spaces.items()
+            if embedding in edited
+        }
+        self.labels_changed.emit()
 
     def set_embedding(self, embedding: Embedding, metric: Metric | None = None) -> None:
         """Search in other features, by default by the distance that suits them."""

@@ -59,17 +59,22 @@ def class_color(label: int) -> QColor:
     return QColor.fromHslF(label * 0.381966 % 1, 0.62, (0.42, 0.56, 0.7)[label % 3])
 
 
+def rgba(color: QColor | str) -> tuple[int, int, int, int]:
+    color = QColor(color)
+    return color.red(), color.green(), color.blue(), color.alpha()
+
+
 def class_colors(labels: np.ndarray) -> np.ndarray:
     """The (n, 3) uint8 colors of (n,) classes."""
-    return np.array([class_color(label).toTuple() for label in labels.tolist()], np.uint8)[:, :3]
+    return np.array([rgba(class_color(label)) for label in labels.tolist()], np.uint8)[:, :3]
 
 
 def ink(color: QColor) -> QColor:
     """A color's shade that is legible as text on the current theme."""
     hue, saturation, lightness = color.hslHueF(), color.hslSaturationF(), color.lightnessF()
-    return QColor.fromHslF(
-        hue, saturation, max(lightness, 0.5) if is_dark() else min(lightness, 0.34)
-    )
+    if not is_dark():
+        return QColor.fromHslF(hue, saturation, min(lightness, 0.34))
+    return color if lightness > 0.44 else QColor.fromHslF(hue, min(saturation, 0.65), 0.48)
 
 
 def apply_theme(theme: str) -> None:

@@ -1,11 +1,18 @@
 """Ordering, filtering and counting a dataset's items."""
 
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.dataset import Dataset
+
+EXCLUDED = -2
+ALL = slice(None)
 
 
 def browsing_order(dataset: Dataset) -> np.ndarray:
@@ -18,25 +25,47 @@ def browsing_order(dataset: Dataset) -> np.ndarray:
     return by_class[np.argsort(rounds + np.random.default_rng(0).random(len(labels)))]
 
 
-def matching(dataset: Dataset, split: Literal["all", "train", "test"], text: str) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Names:
+    """A dataset's names, made quick to search on first use."""
+
+    names: Sequence[str]
+
+    @cached_property
+    def _folded(self) -> np.ndarray:
+        return np.array([_folded(name) for name in self.names])
+
+    def containing(self, text: str) -> np.ndarray:
+        return np.strings.find(self._folded, _folded(text)) >= 0
+
+
+def matching(
+    dataset: Dataset, names: Names, split: Literal["all", "train", "test"], text: str
+) -> np.ndarray:
     """The mask of the items of a split that have `text` in their name or their class's name."""
     keep = np.ones(len(dataset.items), bool)
-    if text := _folded(text.strip()):
-        classes = [label for label, name in enumerate(dataset.classes) if text in _folded(name)]
-        keep = np.array([text in _folded(name) for name in dataset.items.names])
-        keep |= np.isin(dataset.items.labels, classes)
+    if text := text.strip():
+        classes = [
+            label for label, name in enumerate(dataset.classes) if _folded(text) in _folded(name)
+        ]
+        keep = names.containing(text) | np.isin(dataset.items.labels, classes)
     keep[: dataset.train_count] &= split != "test"
     keep[dataset.train_count :] &= split != "train"
     return keep
 
 
-def _folded(text: str) -> str:
+def _folded(text: str) -> bytes:
     """macOS stores accents apart from their letters, and keyboards type them joined."""
-    return unicodedata.normalize("NFC", text).casefold()
+    return unicodedata.normalize("NFC", text).casefold().encode(errors="surrogatepass")
 
 
-def class_counts(dataset: Dataset, among: np.ndarray | None = None) -> dict[int, int]:
-    """How many items, or how many of a mask, have each label; -1 comes last."""
-    labels = dataset.items.labels if among is None else dataset.items.labels[among]
-    unlabeled, *counts = np.bincount(labels + 1, minlength=len(dataset.classes) + 1).tolist()
-    return dict(enumerate(counts)) | {-1: unlabeled}
+def groups(dataset: Dataset) -> np.ndarray:
+    """Each item's label, or EXCLUDED."""
+    return np.where(dataset.included, dataset.items.labels, EXCLUDED)
+
+
+def group_counts(dataset: Dataset, among: np.ndarray | slice = ALL) -> dict[int, int]:
+    """How many items, or how many of a mask, are in each class, unlabeled and excluded."""
+    sizes = np.bincount(groups(dataset)[among] - EXCLUDED, minlength=len(dataset.classes) + 2)
+    excluded, unlabeled, *counts = sizes.tolist()
+    return dict(enumerate(counts)) | {UNLABELED: unlabeled, EXCLUDED: excluded}

@@ -11,7 +11,7 @@ from knn_studio.model.scores import Confusion
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED, Weighting, check_weighting
 from knn_studio.storage.dataset import Dataset
-from knn_studio.workflows.features.catalog import find_features
+from knn_studio.workflows.features.catalog import embed
 from knn_studio.workflows.predictions import Predictions, predict
 from knn_studio.workflows.query import Space, check_k
 
@@ -81,7 +81,7 @@ def caveats(space: Space) -> list[str]:
     """What a reader of the figures should know about this dataset."""
     dataset, notes = space.dataset, []
     sizes = np.bincount(dataset.train.labels + 1, minlength=len(dataset.classes) + 1)[1:]
-    if unlabeled := int((dataset.items.labels == UNLABELED).sum()):
+    if unlabeled := int(((dataset.items.labels == UNLABELED) & dataset.included).sum()):
         notes.append(f"Unlabeled images ({unlabeled:,}) neither vote nor count.")
     if np.count_nonzero(sizes) == 1:
         notes.append("The training images have one class, so it is every prediction.")
@@ -157,6 +157,6 @@ def evaluate(
 
     Without a k, leave-one-out on the training images chooses it.
     """
-    chosen = find_features(features)
-    space = Space(finish(chosen.embed(dataset)), metric or chosen.metric)
+    embedding = embed(dataset, features)
+    space = Space(embedding, metric or embedding.features.metric)
     return finish(assess(space, k, votes, sample))

@@ -1,6 +1,5 @@
 """Predictions for a folder of new images."""
 
-import io
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,11 +10,11 @@ from knn_studio.model.parallel import blocks, map_blocks
 from knn_studio.model.steps import Progress, Steps
 from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.dataset import Dataset
-from knn_studio.storage.images import Source, as_image
+from knn_studio.storage.images import Source, to_png
 from knn_studio.storage.opening import load_dataset
 from knn_studio.workflows.evaluate import voter_count
 from knn_studio.workflows.predictions import Predictions, predict
-from knn_studio.workflows.query import Space
+from knn_studio.workflows.query import PREVIEW_SIDE, Space
 
 BATCH = 16
 
@@ -28,17 +27,16 @@ class Labeling:
     predictions: Predictions
 
     def source(self, item: int) -> Source:
-        if self.images.files:
-            return self.images.files[item]
-        as_image(self.images.items.images[item]).save(content := io.BytesIO(), "PNG")
-        return content.getvalue()
+        files = self.images.files
+        return files[item] if files else to_png(self.images.preview(item, PREVIEW_SIDE))
 
 
 def label_folder(space: Space, folder: Path, depth: int) -> Steps[Labeling]:
     """Every image of a folder, or of any other kind of dataset, is treated as a query."""
     depth = min(depth, voter_count(space.dataset, "test"))
     images = yield from load_dataset(folder)
-    pictures, items = images.files or images.items.images, np.arange(len(images.items))
+    whole = images.items.images if images.originals is None else images.originals
+    pictures, items = images.files or whole, np.arange(len(images.items))
     vectors = np.empty(
         (len(items), space.embedding.vectors.shape[1]), space.embedding.vectors.dtype
     )

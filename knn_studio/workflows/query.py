@@ -1,6 +1,8 @@
 """From an image to its nearest training images and their vote."""
 
-from dataclasses import dataclass
+import threading
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,6 +42,12 @@ class Query:
         item = dataset.find(source) if isinstance(source, Path) else None
         return cls(dataset, source if item is None else item)
 
+    def under(self, dataset: Dataset) -> "Query":
+        """The same image in the same dataset after an edit, with all that was read of it."""
+        query = copy(self)
+        vars(query)["dataset"] = dataset
+        return self if dataset is self.dataset else query
+
     @property
     def item(self) -> int | None:
         return self.source if isinstance(self.source, int) else None
@@ -73,6 +81,13 @@ class Query:
         if isinstance(self.source, Path) and self.source.stat().st_size < KEPT_BYTES:
             return self.source.read_bytes()
         return self.source
+
+    @property
+    def original(self) -> Source | np.ndarray:
+        """The image at its best, for a model that does its own resizing."""
+        if not isinstance(self.source, int):
+            return self.content
+        return self.dataset.files[self.source] if self.dataset.files else self.picture
 
     @cached_property
     def pixels(self) -> np.ndarray:
@@ -111,16 +126,24 @@ class Space:
 
     embedding: Embedding
     metric: Metric
+    # `replace` hands these on, so a space with edited labels shares its index.
+    _built: list["NeighborIndex"] = field(default_factory=list)
+    _building: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def dataset(self) -> Dataset:
         return self.embedding.dataset
 
-    @cached_property
+    @property
     def index(self) -> "NeighborIndex":
+        """Built on first use, once, whichever threads ask."""
         from knn_studio.model.search import NeighborIndex  # Loads Numba.
 
-        return NeighborIndex(self.embedding.vectors[: self.dataset.train_count], self.metric)
+        with self._building:
+            if not self._built:
+                vectors = self.embedding.vectors[: self.dataset.train_count]
+                self._built.append(NeighborIndex(vectors, self.metric))
+        return self._built[0]
 
     def vector(self, query: Query, edits: Edits = NO_EDITS) -> np.ndarray:
         if edits != NO_EDITS:
@@ -132,7 +155,7 @@ class Space:
 
     def candidates(self, query: Query, voters_only: bool = True) -> np.ndarray:
         """The (n,) mask of possible neighbors: not the query, and labeled if any other is."""
-        others = np.ones(self.dataset.train_count, bool)
+        others = self.dataset.included[: self.dataset.train_count].copy()
         if query.in_training:
             others[query.item] = False
         voters = others & (self.dataset.train.labels != UNLABELED)

@@ -1,10 +1,11 @@
+import gc
 import threading
 from unittest import mock
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
@@ -78,10 +79,28 @@ class User:
         self.wait()
 
 
+class Strays(QObject):
+    seen = ()
+
+    def eventFilter(self, target, event):
+        if (
+            event.type() == QEvent.Type.Show
+            and isinstance(target, QWidget)
+            and target.isWindow()
+            and not target.parent()
+            and not isinstance(target, Window)
+        ):
+            self.seen += (repr(target),)
+        return False
+
+
 @pytest.fixture
 def launch(qtbot, tmp_path, caplog):
     """Opens windows on the same settings, and fails a test that leaks a thread or breaks a job."""
     windows = []
+    gc.disable()  # As in the app: a worker must not be the one to collect a Qt object.
+
+    QApplication.instance().installEventFilter(strays := Strays())
 
     def open_window():
         windows.append(window := Window(Settings(file=tmp_path / "settings.ini")))
@@ -92,10 +111,14 @@ def launch(qtbot, tmp_path, caplog):
         return User(qtbot, window)
 
     yield open_window
+    assert not strays.seen, "A widget was shown before it had a parent, and flashed as a window."
     for window in windows:
         window.close()
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    windows.clear()
+    gc.collect(1)
+    gc.enable()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("job")]
     assert not [record for record in caplog.get_records("call") if record.exc_info]
 

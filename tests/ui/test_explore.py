@@ -93,6 +93,7 @@ def test_filters_and_arrow_keys(user, tmp_path):
     user.click(browser.split.buttons["train"])
     assert shown() == set(names[:3])
     user.qtbot.keyClicks(browser.name, "TOM")
+    user.wait()
     assert shown() == {names[0], names[2]}
     user.click(browser.chips.viewport(), QPoint(20, 15))
     assert shown() == {names[0]}

@@ -91,7 +91,7 @@ def test_the_cache_can_be_cleared_while_in_use(user, tmp_path):
 
 
 def test_thumbnails_appear_while_reading_and_cancel_keeps_the_dataset(user, pets, monkeypatch):
-    def endless(*_):
+    def endless(*_, **__):
         while not threading.Event().wait(0.01):
             yield Progress("Reading", 5, 10, noise(40, 8).reshape(5, 8, 8, 3))
 

@@ -72,7 +72,7 @@ def test_the_background_can_be_changed_and_lasts_while_k_moves(user, view):
 def test_a_few_clicks_cut_out_the_whole_object(user, view, tmp_path):
     view.state.set_k(2)
     user.wait()
-    user.click(view.sidebar.fill)
+    user.choose(view.sidebar.fill, "Its holes")
     view.sidebar.specks.setValue(50)
     user.wait()
     assert (view.stage.look.value, painted(view, 20, 30)) == ("object", BLACK)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from knn_studio.model.errors import InputError
 from knn_studio.storage.formats import layout
 from knn_studio.storage.images import SUFFIXES as IMAGE_SUFFIXES
+from knn_studio.storage.writing import FORMULA_STARTS
 
 SUFFIXES = (".csv", ".tsv")
 MAX_BYTES = 500 * 10**6
@@ -153,7 +154,9 @@ def _holds_splits(lines: list[Line], column: int, label: int | None, others: lis
 
 def _row(file: Path, number: int, cells: list[str], columns: _Columns) -> Row:
     def cell(column: int | None) -> str:
-        return cells[column] if column is not None and column < len(cells) else ""
+        text = cells[column] if column is not None and column < len(cells) else ""
+        # The mark that keeps a spreadsheet from taking our exports' text for a formula.
+        return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
 
     if columns.header and any(cells[len(columns.header) :]):
         raise InputError(f"{file}, line {number}: more cells than the header has. Quote the text.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QStackedLayout, QTreeWidgetItem
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.evaluate.matrix import Cell, Matrix
@@ -27,7 +27,7 @@ class ClassCard(QFrame):
         self.mode = Switch(
             {"worst": "Most confused", "all": "All", "table": "Table"}, "How to show"
         )
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.matrix)
         self._pages.addWidget(self.table)
         header = row(label("Confusion", "heading"), ..., self.mode)

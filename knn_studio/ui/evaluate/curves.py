@@ -42,7 +42,7 @@ class CurveCard(QFrame):
         self.setProperty("role", "card")
         self._studio, self._state = context.studio, state
         self.plot, self._legend = Plot("Accuracy against k"), Legend()
-        self.plot.getAxis("left").tickStrings = lambda values, *_: [f"{v * 100:g}%" for v in values]
+        self.plot.show_percent()
         self.recommendation = button(
             "", self._accept, "link", "The best k by leave-one-out. The test images have no say."
         )

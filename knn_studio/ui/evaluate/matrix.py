@@ -2,11 +2,11 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
 from knn_studio.model.scores import Confusion
-from knn_studio.ui.theme import class_color, colors
+from knn_studio.ui.theme import class_color, colors, rgba
 from knn_studio.ui.widgets.keys import ARROWS
 from knn_studio.ui.widgets.painting import CENTER, RIGHT, Canvas, Painter, to_qimage
 from knn_studio.ui.widgets.text import counted, percent, tooltip
@@ -84,8 +84,8 @@ class Matrix(Canvas):
         counts = self._scores.counts[np.ix_(classes, classes)]
         sizes = np.maximum(self._scores.counts[classes].sum(axis=1, keepdims=True), 1)
         shades = np.empty((count, count, 4), np.uint8)
-        shades[...] = QColor(theme.bad).toTuple()
-        shades[np.diag_indices(count)] = QColor(theme.good).toTuple()
+        shades[...] = rgba(theme.bad)
+        shades[np.diag_indices(count)] = rgba(theme.accent)
         shades[..., 3] = 200 * np.sqrt(counts / sizes)
         painter.box(grid, theme.page)
         painter.drawImage(grid, to_qimage(shades))

@@ -13,7 +13,7 @@ from knn_studio.model.steps import Progress
 from knn_studio.model.votes import Weighting
 from knn_studio.ui.context import Context
 from knn_studio.ui.jobs import Job
-from knn_studio.ui.state import MAX_K
+from knn_studio.ui.state import LARGE, MAX_K
 from knn_studio.workflows.evaluate import Trial, recommend, run_trials
 from knn_studio.workflows.features.base import Embedding
 from knn_studio.workflows.labeling import Labeling, label_folder
@@ -22,8 +22,7 @@ from knn_studio.workflows.predictions import Predictions
 Key = tuple[Embedding, Metric]
 Trials = dict[Trial, Predictions]
 KEPT_SEARCHES = 3
-# Above this many training images, a sample is evaluated until the user asks for all.
-LARGE, SAMPLE = 100_000, 2_000
+SAMPLE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +67,7 @@ class Evaluating(QObject):
         self.job.progressed.connect(self._advance)
         self.job.failed.connect(self._fail)
         self._studio.dataset_changed.connect(self._start_over)
+        self._studio.labels_changed.connect(self._start_over)
         self._studio.space_changed.connect(self._switch)
         self._studio.vote_changed.connect(self.changed)
         self._start_over()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from knn_studio.ui.context import Context, View
 from knn_studio.ui.evaluate import exports
@@ -74,18 +74,22 @@ class EvaluateView(View):
         self.curves.header.addWidget(self.export)
         left = column((self.curves, 5), (self.classes, 6), gap=10)
         right = column((self.summary, 1), (self.review, 2), gap=10)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(frame(row((left, 1), (right, 1), gap=10)))
         self._pages.addWidget(self.problem)
         banners = (self.notes, self.unfinished, self.progress, ProgressBanner(state.labeling_job))
         self.setLayout(column(*banners, (self._pages, 1)))
         self.setFocusProxy(self.classes.matrix)
+        studio = context.studio
         self.classes.picked.connect(self.review.show_cell)
         state.changed.connect(self._refresh)
         state.job.busy_changed.connect(self._offer_more)
-        for signal in (context.studio.dataset_changed, context.studio.space_changed):
+        for signal in (studio.dataset_changed, studio.labels_changed, studio.space_changed):
             signal.connect(self._show_caveats)
         self._show_caveats()
+
+    def selection(self) -> list[int]:
+        return self.review.grid.selected_items()
 
     def _save(self, name: str, sheet: Callable[[Evaluating, Studio], exports.Sheet]) -> None:
         save_table(self.context, self, name, *sheet(self.state, self.context.studio))

@@ -13,7 +13,7 @@ class Comparison(NeighborRow):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Neighbors under the other features")
         self._featuring = context.featuring
-        self._other: Embedding | None = None
+        self._other = ""
         self._job = context.job(self)
         self.choice = FeatureChoice(self._studio, "Features to compare with")
         self.header.insertWidget(0, self.choice)
@@ -35,13 +35,14 @@ class Comparison(NeighborRow):
         self._featuring.request(name, self._use)
 
     def _use(self, embedding: Embedding) -> None:
-        self._other = embedding
+        self._other = embedding.features.name
         self.choice.show_features(embedding.features.name)
         self._search()
 
     def _forget(self) -> None:
-        self._other = None
+        self._other = ""
         self.choice.show_features("pixels")
+        self.set_open(not self.isHidden())
 
     def _search(self) -> None:
         self._job.cancel()
@@ -49,7 +50,7 @@ class Comparison(NeighborRow):
         answer = self._querying.answer
         if answer and self._other and not self.isHidden():
             space, question, near = (
-                self._studio.space_of(self._other),
+                self._studio.space_of(self._studio.embeddings[self._other]),
                 answer.question,
                 answer.neighbors,
             )

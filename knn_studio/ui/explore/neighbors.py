@@ -67,6 +67,7 @@ class NeighborList(NeighborRow):
         self.header.addWidget(self.compare)
         self.unlabeled.clicked.connect(lambda on: self._querying.set_voters_only(not on))
         self._studio.dataset_changed.connect(self._offer_unlabeled)
+        self._studio.labels_changed.connect(self._offer_unlabeled)
         self._querying.answer_changed.connect(self._show_answer)
 
     def _show_answer(self) -> None:
@@ -78,7 +79,8 @@ class NeighborList(NeighborRow):
         return counted(k, "nearest neighbor"), hint
 
     def _offer_unlabeled(self) -> None:
-        assert self._studio.dataset
-        unlabeled = self._studio.dataset.train.labels == UNLABELED
+        dataset = self._studio.dataset
+        assert dataset
+        unlabeled = dataset.train.labels[dataset.included[: dataset.train_count]] == UNLABELED
         self.unlabeled.setVisible(bool(unlabeled.any() and not unlabeled.all()))
-        self.unlabeled.setChecked(False)
+        self.unlabeled.setChecked(not self._querying.voters_only)

@@ -6,12 +6,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QResizeEvent
 
 from knn_studio.model.pixels import flatten, vector_places
 from knn_studio.ui.theme import colors, ink
-from knn_studio.ui.widgets.painting import CENTER, RIGHT, Canvas, Painter, to_qimage
+from knn_studio.ui.widgets.painting import CENTER, RIGHT, TINTS, Canvas, Painter, tinted, to_qimage
 
 CELL = 25
 GAP = 14
 GRIDS_TOP, VECTOR_HEIGHT = 48, 108
-TINTS = {"Red": (235, 72, 72), "Green": (52, 190, 100), "Blue": (72, 130, 255), "Gray": (255,) * 3}
 
 
 class Numbers(Canvas):
@@ -109,8 +108,7 @@ class Numbers(Canvas):
     def _draw_vector(self, painter: Painter, vector: np.ndarray) -> None:
         """The whole vector as a band, and under each mark the numbers around it."""
         band, names = self._band(), self._channels
-        tints = np.repeat([TINTS[name] for name in names], len(vector) // len(names), axis=0)
-        painter.drawImage(band, to_qimage((tints * vector[:, None] // 255).astype(np.uint8)[None]))
+        painter.drawImage(band, to_qimage(tinted(vector[None], len(names))))
         reach = (min(int(self._plane_width // 28), 15) - 1) // 2
         for channel, place in enumerate(self.places):
             x = band.width() * (place + 0.5) / len(vector)

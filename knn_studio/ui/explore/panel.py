@@ -1,6 +1,6 @@
 """The card that holds the query and all that is known about it."""
 
-from PySide6.QtWidgets import QFrame, QStackedLayout
+from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.explore.comparison import Comparison
@@ -35,7 +35,7 @@ class QueryPanel(QFrame):
         inset = (3, 0, 13, 0)
         rule = row(frame(role="rule"), margin=inset)
         self.inspector.setContentsMargins(*inset)
-        self._lower = QStackedLayout()
+        self._lower = QStackedWidget()
         self._lower.addWidget(
             frame(
                 column(

@@ -1,54 +1,15 @@
 """The prediction, the vote bars and the strip of votes as k grows."""
 
-from PySide6.QtCore import QRect, QRectF
 from PySide6.QtWidgets import QWidget
 
-from knn_studio.model.votes import UNLABELED, Tally
+from knn_studio.model.votes import Tally
 from knn_studio.ui.context import Context
 from knn_studio.ui.explore.strip import VoteStrip
 from knn_studio.ui.querying import Answer
-from knn_studio.ui.theme import class_color, colors, ink
 from knn_studio.ui.widgets.bars import Bar, Bars
-from knn_studio.ui.widgets.icons import icon
+from knn_studio.ui.widgets.headline import Headline
 from knn_studio.ui.widgets.layouts import column
-from knn_studio.ui.widgets.painting import Canvas, Painter
-from knn_studio.ui.widgets.text import counted, label, tooltip
-
-
-class Headline(Canvas):
-    """The winning class in large letters, with its support and a check against the given label."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setFixedHeight(46)
-        self.show_text("")
-
-    def show_text(
-        self,
-        word: str,
-        label: int = UNLABELED,
-        support: str = "",
-        check: str = "",
-        ok: bool = False,
-    ) -> None:
-        self.word, self.label, self.support, self.check, self._ok = word, label, support, check, ok
-        self.setAccessibleName(" ".join([word, support, check]))
-        self.setToolTip(tooltip(*filter(None, [word, support, check])))
-        self.update()
-
-    def draw(self, painter: Painter, area: QRectF) -> None:
-        theme, named = colors(), self.label != UNLABELED
-        color = ink(class_color(self.label)) if named else theme.muted
-        room = area.adjusted(0, 0, -area.width() * 0.42 if self.check else 0, 0)
-        size = 32 if named and len(self.word) < 12 else 22
-        left = painter.text(room, self.word, color, size=size, bold=named) + 16
-        if not self.check:
-            painter.text(area.adjusted(left, 6, 0, 0), self.support, size=14)
-            return
-        painter.text(QRectF(left, 4, area.width() - left, 20), self.support, size=14)
-        glyph, shade = ("check", theme.good) if self._ok else ("close", theme.bad)
-        icon(f"{glyph}-circle-outline", shade).paint(painter, QRect(int(left), 25, 15, 16))
-        painter.text(QRectF(left + 19, 24, area.width() - left - 19, 18), self.check, theme.muted)
+from knn_studio.ui.widgets.text import counted, label
 
 
 class Verdict(QWidget):
@@ -81,16 +42,13 @@ class Verdict(QWidget):
         self._caption.setVisible(bool(vote))
 
     def _announce(self, answer: Answer, vote: Tally) -> None:
-        dataset, given = answer.space.dataset, answer.question.query.label
         support = f"{vote.counts[0]} of {counted(sum(vote.counts), 'vote')}"
         if self._studio.weighting == "distance":
             support = f"{vote.shares[0]:.0%} of the weight"
         if vote.tied:
             support = f"a tie, won by the nearest · {support}"
-        ok = given == vote.winner
-        check = "matches its label" if ok else f"its label is {dataset.class_name(given)}"
-        name = dataset.classes[vote.winner]
-        self.headline.show_text(name, vote.winner, support, check if given >= 0 else "", ok)
+        name = answer.space.dataset.classes[vote.winner]
+        self.headline.show_verdict(name, vote.winner, support, answer.question.query)
 
     def _bars(self, answer: Answer, vote: Tally) -> list[Bar]:
         """The voting classes, then those next in line, so that bars grow rather than pop up."""

@@ -24,11 +24,27 @@ class ExploreView(View):
         self.setLayout(row(halves))
         self.setFocusProxy(self.browser.grid)
         context.querying.answer_changed.connect(self._describe)
+        self.browser.grid.selection_changed.connect(self._describe)
 
     def take(self, source: int | Source) -> None:
         self.context.querying.ask(source)
 
+    def selection(self) -> list[int]:
+        asked = self.context.querying.asked
+        if self.browser.grid.selected:
+            return self.browser.shown[sorted(self.browser.grid.selected)].tolist()
+        return [] if asked is None or asked.query.item is None else [asked.query.item]
+
+    def suggestion(self, item: int) -> int:
+        answer, studio = self.context.querying.answer, self.context.studio
+        if answer and answer.question.query.item == item:
+            return answer.neighbors.vote(studio.k, studio.weighting).winner
+        return super().suggestion(item)
+
     def _describe(self) -> None:
         answer = self.context.querying.answer
         left_out = answer and answer.question.query.in_training
-        self.set_status("Exact search" + (" · the query itself is left out" if left_out else ""))
+        status = "Exact search" + (" · the query itself is left out" if left_out else "")
+        if count := len(self.browser.grid.selected):
+            status = f"{count:,} selected · K keeps, X excludes, L relabels"
+        self.set_status(status)

@@ -11,7 +11,7 @@ from knn_studio.ui.segment import looks
 from knn_studio.ui.segment.state import Segmenting
 from knn_studio.ui.theme import class_colors, colors
 from knn_studio.ui.widgets.keys import ARROWS
-from knn_studio.ui.widgets.painting import CENTER, Canvas, Painter, to_qimage
+from knn_studio.ui.widgets.painting import CENTER, Canvas, Painter
 from knn_studio.ui.widgets.text import describe
 
 POINTS = 3000
@@ -81,7 +81,7 @@ class Cube(Canvas):
         if not len(self._points) or not self._state.clustering:
             return
         fills = class_colors(self._slots) if self.distinct else self._paths[-1]
-        painter.drawImage(area, to_qimage(self._cloud(fills)))
+        painter.dots(area, *self._cloud(fills), 2)
         paths = self.project(self._paths)
         for cluster in np.argsort(paths[-1, :, 2]):
             path = [QPointF(x, y) for x, y, _ in paths[:, cluster]]
@@ -92,20 +92,15 @@ class Cube(Canvas):
             painter.box(disc, QColor(*np.rint(fills[cluster]).astype(int).tolist()), radius)
             painter.outline(disc, theme.text, radius, 1.5)
 
-    def _cloud(self, fills: np.ndarray) -> np.ndarray:
-        """The points as an RGBA image, the far ones drawn first."""
-        ratio, spots = self.devicePixelRatioF(), self.project(self._points)
+    def _cloud(self, fills: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points' places and colors, the far ones first."""
+        spots = self.project(self._points)
         order = np.argsort(spots[:, 2])
         dots = looks.with_alpha((fills[self._labels] if self.distinct else self._points)[None])[0]
         if self._state.pointed is not None:
             dots[self._labels != self._state.pointed, 3] = 30
             order = order[np.argsort(dots[order, 3], kind="stable")]
-        image = np.zeros((int(self.height() * ratio), int(self.width() * ratio), 4), np.uint8)
-        x, y = (spots[order, :2] * ratio).astype(int).T
-        for down, across in product(range(round(2 * ratio)), repeat=2):
-            rows, columns = y + down, x + across
-            image[rows.clip(0, len(image) - 1), columns.clip(0, image.shape[1] - 1)] = dots[order]
-        return image
+        return spots[order, :2], dots[order]
 
     def _rotate(self, move: QPointF) -> None:
         self.turn -= move.x() / 90

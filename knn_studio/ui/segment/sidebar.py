@@ -11,7 +11,7 @@ from knn_studio.model.segmentation import Clustering
 from knn_studio.ui.context import Context
 from knn_studio.ui.segment.palette import Palette
 from knn_studio.ui.segment.state import Cutout, Segmenting
-from knn_studio.ui.widgets.controls import button, slider, toggle
+from knn_studio.ui.widgets.controls import Choice, button, slider
 from knn_studio.ui.widgets.layouts import column, frame, row
 from knn_studio.ui.widgets.menu import menu_button
 from knn_studio.ui.widgets.saving import save_as
@@ -42,7 +42,16 @@ class Sidebar(QFrame):
             "link",
             "Take the selected cluster as the background, and all others as the object.",
         )
-        self.fill = toggle("Fill holes", "Add whatever the object encloses.")
+        self.fill = Choice(
+            {
+                "none": "Nothing",
+                "holes": "Its holes",
+                "convex": "Its convex outline",
+                "circle": "A circle around it",
+            },
+            "Fill",
+            "Add the parts of the object that have the color of the background.",
+        )
         self.specks = slider(0, 100, 0, "Drop specks", "Drop pieces of the object below this size.")
         self.export = menu_button(
             "Export",
@@ -65,7 +74,7 @@ class Sidebar(QFrame):
                 ),
                 label("Object", "heading"),
                 label("Tick clusters to join them into one object.", "caption", wrap=True),
-                row(self.fill),
+                row(label("Fill", "muted"), (self.fill, 1)),
                 row(label("Drop specks", "muted"), self.specks),
                 self.export,
                 margin=12,
@@ -73,7 +82,7 @@ class Sidebar(QFrame):
         )
         self.clusters.row_wanted.connect(scroll.ensureVisible)
         self.clusters.joined.connect(self.object_wanted)
-        self.fill.clicked.connect(self._tidy)
+        self.fill.chosen.connect(self._tidy)
         self.specks.valueChanged.connect(self._tidy)
         state.changed.connect(self._refresh)
         state.running.busy_changed.connect(self._refresh)
@@ -81,7 +90,7 @@ class Sidebar(QFrame):
 
     def _tidy(self) -> None:
         smallest = LARGEST_SPECK * (self.specks.value() / 100) ** 3
-        self._state.shape_cutout(fill_holes=self.fill.isChecked(), smallest=smallest)
+        self._state.shape_cutout(fill=self.fill.value, smallest=smallest)
         self.object_wanted.emit()
 
     def _refresh(self) -> None:

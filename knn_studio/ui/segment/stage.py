@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.segment import looks
-from knn_studio.ui.segment.panes import Camera, Pane, Window
+from knn_studio.ui.segment.panes import Pane
 from knn_studio.ui.segment.state import Segmenting
 from knn_studio.ui.theme import class_colors
 from knn_studio.ui.widgets.controls import Switch
@@ -17,6 +17,7 @@ from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.painting import to_qimage
 from knn_studio.ui.widgets.text import Elided
+from knn_studio.ui.widgets.viewer import Camera, Window
 
 
 @dataclass(frozen=True, eq=False)

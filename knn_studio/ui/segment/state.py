@@ -1,7 +1,7 @@
 """The picture, its clustering, and what the user has made of the clusters. No widgets."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -29,12 +29,19 @@ class Cutout:
     """Clusters joined into one object, and how it is tidied."""
 
     clusters: frozenset[int] = frozenset()
-    fill_holes: bool = False
+    fill: Literal["none", "holes", "convex", "circle"] = "none"
     smallest: float = 0.0
 
     def mask(self, pixels: "Pixels", clustering: Clustering) -> np.ndarray:
         labels = pixels.label(clustering.recipe, clustering.centers)
-        return object_mask(labels, sorted(self.clusters), self.fill_holes, self.smallest)
+        return object_mask(
+            labels,
+            self.clusters,
+            self.fill == "holes",
+            self.smallest,
+            convex=self.fill == "convex",
+            circle=self.fill == "circle",
+        )
 
 
 class Segmenting(QObject):

@@ -1,8 +1,5 @@
 """The Segment view's controls, and where its parts go."""
 
-from functools import partial
-
-from knn_studio.model.edits import NO_EDITS
 from knn_studio.model.segmentation.recipe import MAX_K
 from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context, View
@@ -12,11 +9,11 @@ from knn_studio.ui.segment.player import Player
 from knn_studio.ui.segment.sidebar import Sidebar
 from knn_studio.ui.segment.stage import Stage
 from knn_studio.ui.segment.state import Segmenting
+from knn_studio.ui.widgets.chooser import picture_chooser
 from knn_studio.ui.widgets.controls import CountSlider, Switch, button, slider, toggle
 from knn_studio.ui.widgets.layouts import column, frame, row
-from knn_studio.ui.widgets.menu import menu_button
 from knn_studio.ui.widgets.text import counted, describe, label
-from knn_studio.workflows.query import source_name
+from knn_studio.workflows.query import PREVIEW_SIDE, source_name
 from knn_studio.workflows.segment import bundled_pictures
 
 
@@ -27,16 +24,7 @@ class SegmentView(View):
         super().__init__(context)
         self.state = state = Segmenting(self, context)
         self.cube, self.player, self.figures = Cube(context, state), Player(state), Figures(state)
-        pictures = bundled_pictures()
-        self.source = menu_button(
-            "Picture",
-            [
-                ("The current query", "", self._take_query),
-                ("Choose a file…", "", context.image_wanted.emit),
-                None,
-                *((name, "", partial(state.open, file, name)) for name, file in pictures.items()),
-            ],
-        )
+        self.source = picture_chooser(context, self.take)
         self.stage, self.sidebar = Stage(context, state, self.source), Sidebar(context, state)
         self.counting = Switch({0: "k", 1: "Objects"}, "What to count")
         describe(
@@ -78,27 +66,18 @@ class SegmentView(View):
         for job in (state.loading, state.running):
             job.busy_changed.connect(self._describe)
         self._refresh()
-        name, file = next(iter(pictures.items()))
-        state.open(file, name)
+        self.take(next(iter(bundled_pictures().values())))
 
     def take(self, source: int | Source) -> None:
         dataset = self.context.studio.dataset
         if not isinstance(source, int):
             self.state.open(source, source_name(source))
         elif dataset:
-            best = dataset.files[source] if dataset.files else dataset.items.images[source]
+            best = dataset.files[source] if dataset.files else dataset.preview(source, PREVIEW_SIDE)
             self.state.open(best, dataset.items.names[source])
 
     def step_k(self, step: int) -> None:
         self.state.set_k(self.state.recipe.k + step)
-
-    def _take_query(self) -> None:
-        if answer := self.context.querying.answer:
-            query, edits = answer.question.query, answer.question.edits
-            if edits == NO_EDITS:
-                self.take(query.source)
-            else:
-                self.state.open(answer.picture[edits.window(answer.picture.shape)], query.name)
 
     def _reseed(self) -> None:
         self.place.setChecked(False)

@@ -13,6 +13,7 @@ from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.state import SIZES
 from knn_studio.ui.theme import THEMES
 from knn_studio.ui.widgets.menu import Entry, choice_menu, fill_menu
+from knn_studio.ui.widgets.review import export_entries, review_entries
 from knn_studio.ui.widgets.text import megabytes
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ Keys = QKeySequence.StandardKey
 def build_menus(window: "Window") -> QMenu:
     """Fill the menu bar. Returns the menu of ways to open a dataset, for the top bar."""
     studio, querying = window.context.studio, window.context.querying
+    editing = window.context.editing
     opening = fill_menu(
         QMenu("Open", window),
         [
@@ -50,10 +52,18 @@ def build_menus(window: "Window") -> QMenu:
             None,
             ("Quit", "Ctrl+Q", window.close),
         ],
+        "&Edit": [
+            ("Undo", Keys.Undo, editing.undo),
+            ("Redo", Keys.Redo, editing.redo),
+            None,
+            *review_entries(window.context, window, lambda: window.view),
+            None,
+            *export_entries(window.context, window, window.exporting),
+        ],
         "&Query": [
             ("Choose an image…", "Ctrl+I", window.choose_image),
             ("Paste an image", Keys.Paste, window.paste),
-            ("Undo all edits", "Ctrl+R", querying.undo_edits),
+            ("Undo the changes to the query", "Ctrl+R", querying.undo_edits),
             None,
             ("Back", Keys.Back, lambda: querying.step(-1)),
             ("Forward", Keys.Forward, lambda: querying.step(1)),

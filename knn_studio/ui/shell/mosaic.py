@@ -17,6 +17,8 @@ class Mosaic(Canvas):
 
     def extend(self, images: np.ndarray) -> None:
         """Add those of the (m, h, w, c) images that are new and that fit."""
+        if len(images) < len(self.images):
+            self.images = []
         room = (self.width() // PITCH) * (self.height() // PITCH)
         if fresh := [to_qimage(image) for image in images[len(self.images) : room]]:
             self.images += fresh

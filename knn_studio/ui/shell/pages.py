@@ -22,5 +22,8 @@ class Page:
 PAGES = (
     Page("Explore", "image-search-outline", "Find its neighbors"),
     Page("Evaluate", "chart-line"),
+    Page("Audit", "clipboard-check-outline"),
     Page("Segment", "palette-outline", "Split it by k-means"),
+    Page("CNN", "layers-triple-outline", "Run filters and a CNN on it"),
+    Page("Patches", "view-grid-plus-outline", "Slide a window over it"),
 )

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QMenu, QStackedWidget, QToolButton, QWidget
 
+from knn_studio.storage.decisions import summary
 from knn_studio.storage.resources import sample_path
 from knn_studio.ui.context import Context
 from knn_studio.ui.shell.skipped import SkippedDialog
@@ -65,6 +66,7 @@ class TopBar(QFrame):
         for signal in (studio.space_changed, studio.vote_changed):
             signal.connect(self._show_settings)
         studio.dataset_changed.connect(self._show_dataset)
+        studio.labels_changed.connect(self._show_dataset)
         studio.space_changed.connect(self._show_features)
         self._show_dataset()
 
@@ -93,8 +95,9 @@ class TopBar(QFrame):
             self.title.setText("Fashion-MNIST sample" if is_sample else dataset.name)
             self.title.setToolTip(tooltip(str(dataset.path)))
             sizes = (counted(len(dataset.items), "image"), counted(len(dataset.classes), "class"))
-            self.summary.setText(" · ".join([*sizes, *dataset.notes]))
-            self.summary.setToolTip(tooltip(*sizes, *dataset.notes))
+            facts = [*sizes, *filter(None, [summary(self._studio.decisions)]), *dataset.notes]
+            self.summary.setText(" · ".join(facts))
+            self.summary.setToolTip(tooltip(*facts))
             self.skipped.setText(f"{len(dataset.skipped):,} skipped")
 
     def _list_skipped(self) -> None:

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMainWindow,
     QMenu,
-    QStackedLayout,
     QStackedWidget,
 )
 
@@ -31,7 +30,9 @@ from knn_studio.ui.shell.rail import Rail
 from knn_studio.ui.shell.topbar import TopBar
 from knn_studio.ui.theme import THEMES, apply_theme
 from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.menu import fill_menu
 from knn_studio.ui.widgets.notice import Banner, ProgressBanner
+from knn_studio.ui.widgets.review import review_entries
 from knn_studio.ui.widgets.text import Elided
 
 
@@ -42,15 +43,17 @@ class Window(QMainWindow):
         self.set_theme(settings.read("theme", THEMES[0], THEMES))
         self.context = Context(self, settings)
         studio = self.context.studio
+        self.exporting = self.context.job(self)
         self.topbar, self.rail = TopBar(self.context, build_menus(self)), Rail()
         self.error, self.offer, self.mosaic = Banner("error"), Banner("notice"), Mosaic()
         self._fetching, featuring = self.context.job(self), self.context.featuring
         self.progress = [
-            ProgressBanner(job) for job in (studio.loading, featuring.job, self._fetching)
+            ProgressBanner(job)
+            for job in (studio.loading, featuring.job, self._fetching, self.exporting)
         ]
         self._pages = QStackedWidget()
         self._hint, self._status = Elided(role="caption"), Elided(role="caption")
-        self._stage = QStackedLayout()
+        self._stage = QStackedWidget()
         for each in (self._pages, self.mosaic):
             self._stage.addWidget(each)
         page = column(self.error, self.offer, *self.progress, (self._stage, 1), margin=12)
@@ -74,6 +77,7 @@ class Window(QMainWindow):
         featuring.offered.connect(self.offer.offer)
         featuring.withdrawn.connect(self.offer.hide)
         self.context.view_wanted.connect(self._send)
+        self.context.editing.told.connect(self._hint.setText)
         studio.failed.connect(self.error.report)
         studio.dataset_changed.connect(self._name_window)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -119,7 +123,9 @@ class Window(QMainWindow):
             self.context.studio.open(Path(folder))
 
     def choose_dataset_file(self) -> None:
-        if file := QFileDialog.getOpenFileName(self, "Open a dataset file")[0]:
+        if file := QFileDialog.getOpenFileName(self, "Open an archive, a list or a dataset file")[
+            0
+        ]:
             self.context.studio.open(Path(file))
 
     def choose_image(self) -> None:
@@ -155,6 +161,8 @@ class Window(QMainWindow):
         for page in PAGES:
             if page.invitation:
                 menu.addAction(page.invitation, partial(self._send, page.title, source))
+        if source in self.view.selection():
+            fill_menu(menu, [None, *review_entries(self.context, self, lambda: self.view)])
         menu.popup(where)
 
     def _send(self, title: str, source: int | Source) -> None:

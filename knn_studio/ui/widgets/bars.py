@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QRectF
 
+from knn_studio.storage.dataset import Dataset
 from knn_studio.ui.theme import class_color, colors
 from knn_studio.ui.widgets.painting import RIGHT, Canvas, Painter
 from knn_studio.ui.widgets.text import tooltip
@@ -52,3 +54,18 @@ class Bars(Canvas):
             painter.box(track, colors().page, 4)
             track.setWidth(track.width() * bar.share)
             painter.box(track, class_color(bar.label), 4)
+
+
+def color_numbers(classes: Sequence[str], dataset: Dataset | None) -> np.ndarray:
+    """For a model's classes, the labels that give them the colors of the open dataset's."""
+    known = {name: label for label, name in enumerate(dataset.classes if dataset else ())}
+    return np.array([known.setdefault(name, len(known)) for name in classes])
+
+
+def leading_bars(classes: Sequence[str], shares: np.ndarray, dataset: Dataset | None) -> list[Bar]:
+    """A model's classes with their shares, the largest first."""
+    labels = color_numbers(classes, dataset).tolist()
+    return [
+        Bar(labels[each], classes[each], float(shares[each]), f"{shares[each]:.0%}")
+        for each in np.argsort(-shares, kind="stable")
+    ]

@@ -32,16 +32,21 @@ class Chips(QListWidget):
         self.setAccessibleName("Classes to show")
 
     def set_classes(self, names: dict[int, str]) -> None:
+        """Chips that were picked stay so, if their class is still there."""
+        picked = {chip.text() for chip in self.selectedItems()}
+        self.blockSignals(True)
         self.clear()
         for label, name in names.items():
             chip = QListWidgetItem(name, self)
             chip.setData(LABEL, label)
+            chip.setSelected(name in picked)
             chip.setToolTip(tooltip(name, "Click to show only the classes that you pick."))
+        self.blockSignals(False)
         self.setVisible(bool(names))
 
     def set_counts(self, counts: dict[int, int]) -> None:
         for chip in map(self.item, range(self.count())):
-            chip.setData(COUNT, f"{counts[chip.data(LABEL)]:,}")
+            chip.setData(COUNT, f"{counts.get(chip.data(LABEL), 0):,}")
         self._fit_rows()
 
     @property

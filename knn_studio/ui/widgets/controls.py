@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
     QPushButton,
+    QSizePolicy,
     QSlider,
     QSpinBox,
     QStyledItemDelegate,
@@ -107,6 +108,7 @@ class Switch(QFrame):
         super().__init__()
         self.setProperty("role", "switch")
         self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._group = QButtonGroup(self)
         self.buttons = {value: button(text) for value, text in options.items()}
         for each in self.buttons.values():
@@ -125,15 +127,16 @@ class Switch(QFrame):
 
 
 class CountSlider(QWidget):
-    """A slider and a box for a count from 1 up. Small counts get more of the slider's length."""
+    """A slider and a box for a count. Small counts get more of the slider's length."""
 
     chosen = Signal(int)
     STEPS = 10_000
 
-    def __init__(self, name: str, explanation: str) -> None:
+    def __init__(self, name: str, explanation: str, least: int = 1) -> None:
         super().__init__()
+        self._least = least
         self.slider = slider(0, self.STEPS, 0, name, explanation)
-        self.box = spin_box(1, 1, 1, name, explanation)
+        self.box = spin_box(least, least, least, name, explanation)
         self.slider.setPageStep(self.STEPS // 10)
         self.slider.actionTriggered.connect(self._slide)
         self.box.valueChanged.connect(self.chosen)
@@ -145,7 +148,9 @@ class CountSlider(QWidget):
                 self.box.setMaximum(most)
         show_value(self.box, count)
         if not self.slider.isSliderDown():
-            self.slider.setValue(round(self.STEPS * math.sqrt((count - 1) / max(most - 1, 1))))
+            self.slider.setValue(
+                round(self.STEPS * math.sqrt((count - self._least) / max(most - self._least, 1)))
+            )
 
     def _slide(self) -> None:
         """An arrow key or a notch of the wheel moves the count by one, wherever the handle is."""
@@ -154,4 +159,7 @@ class CountSlider(QWidget):
         if 0 < abs(move) < 10 and not self.slider.isSliderDown():
             self.box.stepBy(1 if move > 0 else -1)
         else:
-            self.box.setValue(1 + round((self.box.maximum() - 1) * (position / self.STEPS) ** 2))
+            self.box.setValue(
+                self._least
+                + round((self.box.maximum() - self._least) * (position / self.STEPS) ** 2)
+            )

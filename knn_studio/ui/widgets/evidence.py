@@ -27,6 +27,7 @@ class Evidence(QWidget):
         self.grid.activated.connect(lambda rank: self._explore(self._tile(rank).source))
         self._studio.vote_changed.connect(self._refresh)
         self._studio.dataset_changed.connect(self.clear)
+        self._studio.labels_changed.connect(self.clear)
         self._studio.space_changed.connect(self.clear)
         self._refresh()
 

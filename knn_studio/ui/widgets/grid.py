@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QHelpEvent,
     QImage,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPaintEvent,
     QPixmap,
@@ -19,7 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from knn_studio.storage.images import Source
-from knn_studio.ui.theme import class_color, colors
+from knn_studio.ui.theme import class_color, colors, rgba
 from knn_studio.ui.thumbnails import Thumbnails
 from knn_studio.ui.widgets.painting import CENTER, RIGHT, Painter, painting
 from knn_studio.ui.widgets.text import tooltip
@@ -46,10 +47,13 @@ class Tile:
 class Grid(QAbstractScrollArea):
     """Tiles are known by position; `tile_at` makes each one when it is needed."""
 
+    inset = 0  # Room on the left of each row, for `draw_row`.
+    fixed_columns = 0
     picked = Signal(int)  # By a click or an arrow key.
     activated = Signal(int)  # By a double click or Enter.
     menu_wanted = Signal(object, QPoint)  # The source, and where on the screen.
     zoomed = Signal(int)
+    selection_changed = Signal()
 
     def __init__(
         self, thumbnails: Thumbnails, tile_at: Callable[[int], Tile], captions: bool = False
@@ -58,6 +62,8 @@ class Grid(QAbstractScrollArea):
         self._thumbnails, self.tile_at = thumbnails, tile_at
         self._footer = STRIPE + (CAPTION if captions else 0)
         self.count, self.current, self.side = 0, -1, 80
+        self.selected: set[int] = set()  # More than the current tile, by Shift or Ctrl.
+        self._anchor = 0
         self.empty_text = ""
         self._drawn: dict[tuple[object, ...], QPixmap] = {}
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -69,6 +75,7 @@ class Grid(QAbstractScrollArea):
     def set_count(self, count: int) -> None:
         self.count = count
         self.current = self.current if self.current < count else -1
+        self.selected = set()
         self._lay_out()
 
     def set_side(self, side: int) -> None:
@@ -88,6 +95,23 @@ class Grid(QAbstractScrollArea):
             self.setAccessibleDescription(", ".join(self.tile_at(position).tip))
         self.viewport().update()
 
+    def has(self, position: int) -> bool:
+        """Whether there is a tile at a position. The first of a row must always be there."""
+        return True
+
+    def draw_row(self, painter: Painter, row: int, area: QRectF) -> None:
+        """Whatever goes in a row's `inset`."""
+
+    def selected_items(self) -> list[int]:
+        positions = sorted(self.selected) or [self.current]
+        sources = (self.tile_at(position).source for position in positions if position >= 0)
+        return [source for source in sources if isinstance(source, int)]
+
+    def select_all(self) -> None:
+        self.selected = set(range(self.count))
+        self.selection_changed.emit()
+        self.viewport().update()
+
     def side_to_fit(self, count: int, smallest: int, largest: int) -> int:
         """The largest tile at which `count` of them need no scrolling."""
         for columns in range(
@@ -100,20 +124,21 @@ class Grid(QAbstractScrollArea):
 
     def tile_rect(self, position: int) -> QRectF:
         row, column = divmod(position, self.columns)
-        left = EDGE + column * self._width // self.columns
+        left = EDGE + self.inset + column * self._width // self.columns
         top = EDGE + row * self._row_height - self.verticalScrollBar().value()
         side = self._width // self.columns - GAP
         return QRectF(left, top, side, side)
 
     def position_at(self, point: QPointF) -> int:
         row = int(point.y() - EDGE + self.verticalScrollBar().value()) // self._row_height
-        column = int(point.x() - EDGE) * self.columns // self._width
+        column = int(point.x() - EDGE - self.inset) * self.columns // self._width
         position = row * self.columns + column
-        return position if 0 <= column < self.columns and 0 <= position < self.count else -1
+        inside = 0 <= column < self.columns and 0 <= position < self.count
+        return position if inside and self.has(position) else -1
 
     def _lay_out(self) -> None:
-        self._width = max(self.viewport().width() - 2 * EDGE, 16) + GAP
-        self.columns = max(1, round(self._width / (self.side + GAP)))
+        self._width = max(self.viewport().width() - 2 * EDGE - self.inset, 16) + GAP
+        self.columns = self.fixed_columns or max(1, round(self._width / (self.side + GAP)))
         self._row_height = self._width // self.columns + self._footer
         bar, height = self.verticalScrollBar(), self.viewport().height()
         bar.setRange(0, max(0, -(-self.count // self.columns) * self._row_height - height))
@@ -133,10 +158,16 @@ class Grid(QAbstractScrollArea):
             if not self.count:
                 painter.text(QRectF(view.rect()), self.empty_text, colors().muted, CENTER, 13)
             earlier, self._drawn = self._drawn, {}
-            for position in range(first, min(last, self.count)):
+            for position in filter(self.has, range(first, min(last, self.count))):
                 rect = self.tile_rect(position)
+                if self.inset and position % self.columns == 0:
+                    margin = QRectF(EDGE, rect.y(), self.inset, rect.height())
+                    self.draw_row(painter, position // self.columns, margin)
                 pixmap = self._pixmap(self.tile_at(position), rect.width(), earlier)
                 painter.drawPixmap(rect.topLeft(), pixmap)
+                if position in self.selected:
+                    painter.box(rect, QColor(*rgba(colors().accent)[:3], 90), 5)
+                    painter.outline(rect, colors().accent, 5)
             if first <= self.current < last:
                 rect = self.tile_rect(self.current).adjusted(-1.5, -1.5, 1.5, 1.5)
                 painter.outline(rect, colors().accent if self.hasFocus() else colors().text, 6, 2.5)
@@ -173,15 +204,26 @@ class Grid(QAbstractScrollArea):
             below.setWidth(side - painter.text(below, tile.detail, colors().muted, RIGHT, size) - 4)
             painter.text(below, tile.caption, colors().muted if tile.dim else None, size=size)
 
-    def _pick(self, position: int) -> None:
+    def _pick(self, position: int, keys: Qt.KeyboardModifier) -> None:
+        while not self.has(position):
+            position -= 1
+        if keys & Qt.KeyboardModifier.ShiftModifier and self.current >= 0:
+            self._anchor = self._anchor if self.selected else self.current
+            self.selected = set(range(min(self._anchor, position), max(self._anchor, position) + 1))
+        elif keys & Qt.KeyboardModifier.ControlModifier:
+            self.selected = (self.selected or {self.current}) - {-1} ^ {position}
+            self._anchor = position
+        else:
+            self.selected = set()
         self.set_current(position)
+        self.selection_changed.emit()
         self.picked.emit(position)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             event.ignore()
         elif (position := self.position_at(event.position())) >= 0:
-            self._pick(position)
+            self._pick(position, event.modifiers())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -193,6 +235,8 @@ class Grid(QAbstractScrollArea):
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         position = self.position_at(QPointF(event.pos())) if by_mouse else self.current
         if position >= 0:
+            if position not in self.selected:
+                self._pick(position, Qt.KeyboardModifier.NoModifier)
             self.menu_wanted.emit(self.tile_at(position).source, event.globalPos())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -211,7 +255,11 @@ class Grid(QAbstractScrollArea):
             key.Key_Home: -self.count, key.Key_End: self.count,
         }  # fmt: skip
         if event.key() in steps and self.count:
-            self._pick(min(max(self.current + steps[event.key()], 0), self.count - 1))
+            self._pick(
+                min(max(self.current + steps[event.key()], 0), self.count - 1), event.modifiers()
+            )
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.select_all()
         elif event.key() in (key.Key_Return, key.Key_Enter) and self.current >= 0:
             self.activated.emit(self.current)
         else:

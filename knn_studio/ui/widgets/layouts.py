@@ -3,7 +3,14 @@
 from types import EllipsisType
 from typing import TypeVar
 
-from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QVBoxLayout,
+    QWidget,
+)
 
 Part = QWidget | QLayout | int | EllipsisType | tuple[QWidget | QLayout, int]
 Margin = int | tuple[int, int, int, int]

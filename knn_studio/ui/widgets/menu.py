@@ -46,4 +46,5 @@ def menu_button(text: str, entries: Sequence[Entry], role: str = "") -> QPushBut
     widget = button(f"{text}  ▾", role=role)
     widget.setAccessibleName(text)
     widget.setMenu(fill_menu(QMenu(widget), entries))
+    widget.addActions(widget.menu().actions())  # So that their shortcuts work while it is closed.
     return widget

@@ -33,6 +33,7 @@ FORMATS = {
     3: QImage.Format.Format_RGB888,
     4: QImage.Format.Format_RGBA8888,
 }
+TINTS = {"Red": (235, 72, 72), "Green": (52, 190, 100), "Blue": (72, 130, 255), "Gray": (255,) * 3}
 Color = QColor | str
 
 
@@ -47,6 +48,25 @@ def to_qimage(pixels: np.ndarray) -> QImage:
 def heat(values: np.ndarray) -> np.ndarray:
     """Values from 0 to 1 as uint8 colors that brighten steadily from black-violet to yellow."""
     stops = np.array([(8, 4, 28), (92, 18, 110), (190, 56, 82), (246, 142, 18), (250, 250, 150)])
+    return _ramp(values, stops)
+
+
+def signed(values: np.ndarray) -> np.ndarray:
+    """Responses as uint8 colors: orange above zero, blue below, and dark at zero."""
+    stops = np.array(
+        [(150, 215, 255), (40, 120, 200), (14, 15, 20), (225, 130, 10), (255, 235, 170)]
+    )
+    return _ramp(0.5 + values / (2 * np.abs(values).max() or 1), stops)
+
+
+def tinted(vectors: np.ndarray, channels: int) -> np.ndarray:
+    """(n, d) pixel vectors as an (n, d, 3) picture, each value in the color of its channel."""
+    tints = np.array([TINTS["Gray"]] if channels == 1 else list(TINTS.values())[:3])
+    columns = tints[np.arange(vectors.shape[1]) * channels // vectors.shape[1]]
+    return (columns * vectors[..., None] // 255).astype(np.uint8)
+
+
+def _ramp(values: np.ndarray, stops: np.ndarray) -> np.ndarray:
     places = np.linspace(0, 1, len(stops))
     return np.stack([np.interp(values, places, ramp) for ramp in stops.T], -1).astype(np.uint8)
 
@@ -109,6 +129,23 @@ class Painter(QPainter):
         self.setPen(QColor(color or colors().text))
         self.drawText(rect, align, text)
         return width
+
+    def dots(self, area: QRectF, points: np.ndarray, colors: np.ndarray, size: float) -> None:
+        """(n, 2) points in (n, 4) uint8 colors, the last on top: quick even for 100,000 of them."""
+        ratio = self.device().devicePixelRatioF()
+        side, (height, width) = (
+            max(1, round(size * ratio)),
+            (int(area.height() * ratio), int(area.width() * ratio)),
+        )
+        x, y = (points * ratio + side / 2).astype(int).T
+        seen = (x >= 0) & (x < width + side) & (y >= 0) & (y < height + side)
+        canvas = np.zeros((height + 2 * side, width + 2 * side), np.uint32)
+        places, values = (y * canvas.shape[1] + x)[seen], colors.view(np.uint32)[seen, 0]
+        down, across = np.nonzero(
+            np.hypot(*(np.indices((side, side)) - (side - 1) / 2)) <= side / 2
+        )
+        canvas.put(places[:, None] + down * canvas.shape[1] + across, values.repeat(len(down)))
+        self.drawImage(area, to_qimage(canvas[side:-side, side:-side, None].view(np.uint8)))
 
     def picture(
         self, rect: QRectF, image: QImage, radius: float = 6, crisp: bool | None = None

@@ -1,9 +1,8 @@
 """A pyqtgraph plot in the colors of the theme, with a line that the user drags to pick k."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyqtgraph as pg
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent
 
@@ -42,6 +41,9 @@ class Plot(pg.PlotWidget):
             axis.setTickDensity(1.6)
             axis.enableAutoSIPrefix(False)
 
+    def show_percent(self) -> None:
+        self.getAxis("left").tickStrings = lambda values, *_: [f"{v * 100:g}%" for v in values]
+
     def mark(self, k: int) -> None:
         self._marker.setValue(k)
 
@@ -71,7 +73,7 @@ class Plot(pg.PlotWidget):
         outline = np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])
         self._keep(pg.PlotCurveItem(*outline, pen=None, brush=fill, fillLevel="enclosed"))
 
-    def dots(self, x: Sequence[float], y: Sequence[float], color: QColor | str) -> None:
+    def dots(self, x: ArrayLike, y: ArrayLike, color: QColor | str) -> None:
         self._keep(pg.ScatterPlotItem(x, y, size=9, brush=QColor(color), pen=colors().panel))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

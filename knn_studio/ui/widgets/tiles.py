@@ -11,7 +11,11 @@ from knn_studio.workflows.query import Neighbors
 
 def item_tile(dataset: Dataset, item: int) -> Tile:
     label = int(dataset.items.labels[item])
-    return Tile(item, label, (dataset.class_name(label), dataset.items.names[item]))
+    name, gone = dataset.items.names[item], not dataset.included[item]
+    badge = "✕" if gone else "✓" if item in dataset.reviewed else ""
+    return Tile(
+        item, label, ("excluded" if gone else dataset.class_name(label), name), badge, dim=gone
+    )
 
 
 def neighbor_tile(dataset: Dataset, near: Neighbors, rank: int, k: int) -> Tile:

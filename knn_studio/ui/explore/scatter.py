@@ -1,0 +1,147 @@
+"""Images as points that become thumbnails on zoom, with a lasso and the query's neighbors."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QToolTip
+
+from knn_studio.ui.context import Context
+from knn_studio.ui.theme import colors
+from knn_studio.ui.widgets.painting import Painter, painting
+from knn_studio.ui.widgets.text import tooltip
+from knn_studio.ui.widgets.tiles import item_tile
+from knn_studio.ui.widgets.viewer import Camera, Viewer
+
+WORLD = 1000
+THUMBNAIL = 38
+# Thumbnails appear once this few points are in view, or, after zooming in, this many.
+ALWAYS_PICTURED, PICTURED = 200, 2500
+REACH = 20
+
+
+class Scatter(Viewer):
+    """`items` ascending, with their `points` from -1 to 1, RGBA `tints`, and which are `lit`."""
+
+    lassoed = Signal(object)  # A mask over all of the dataset's items.
+
+    def __init__(self, context: Context) -> None:
+        self.camera = Camera(context)
+        super().__init__(self.camera, "Map of the dataset")
+        self.camera.frame(WORLD, WORLD)
+        self._context = context
+        self.items, self.points = np.empty(0, int), np.empty((0, 2), np.float32)
+        self.tints, self.lit = np.empty((0, 4), np.uint8), np.empty(0, bool)
+        self.lassoing = False
+        self._lasso: list[QPointF] = []
+        context.thumbnails.arrived.connect(self.update)
+
+    def spots(self) -> np.ndarray:
+        """The (m, 2) places of the points in the widget."""
+        middle = self.camera.to_pane(QPointF(WORLD / 2, WORLD / 2))
+        return self.points * (0.47 * WORLD * self.camera.scale) + (middle.x(), middle.y())
+
+    def draw(self, painter: Painter, area: QRectF) -> None:
+        theme, spots = colors(), self.spots()
+        painter.box(area, theme.panel, 10)
+        seen = np.flatnonzero(
+            self.lit & ((spots > 0) & (spots < self.size().toTuple())).all(axis=1)
+        )
+        size = float(np.clip(330 / np.sqrt(len(seen) + 1), 2, 7))
+        order = np.concatenate([np.flatnonzero(~self.lit), seen])
+        painter.dots(area, spots[order], self.tints[order], size)
+        if len(seen) <= (PICTURED if self.camera.zoom > 2 else ALWAYS_PICTURED):
+            self._draw_thumbnails(painter, spots, seen)
+        self._draw_query(painter, spots)
+        if self._lasso:
+            fill = QColor(theme.accent)
+            painter.setPen(QPen(fill, 1.5))
+            fill.setAlpha(40)
+            painter.setBrush(fill)
+            painter.drawPolygon(QPolygonF(self._lasso))
+
+    def _draw_thumbnails(self, painter: Painter, spots: np.ndarray, seen: np.ndarray) -> None:
+        """In each cell of a grid that moves with the map, the point nearest to the middle."""
+        pitch = 2 ** (
+            np.ceil(2 * np.log2(1.15 * THUMBNAIL / (0.47 * WORLD * self.camera.scale))) / 2
+        )
+        cells, offsets = np.divmod(self.points[seen], pitch)
+        central = np.argsort(np.abs(offsets - pitch / 2).max(axis=1), kind="stable")
+        _, firsts = np.unique(cells[central] @ (1e5, 1), return_index=True)
+        thumbnails, side = self._context.thumbnails, THUMBNAIL * self.devicePixelRatioF()
+        for at in seen[central[firsts]].tolist():
+            rect = _square(spots[at], THUMBNAIL)
+            painter.fillRect(rect.adjusted(-2, -2, 2, 2), QColor(*self.tints[at].tolist()))
+            painter.picture(rect, thumbnails.image(int(self.items[at]), side), 0, False)
+
+    def _draw_query(self, painter: Painter, spots: np.ndarray) -> None:
+        """An image that is not on the map lands beside its nearest neighbors that are."""
+        answer, theme = self._context.querying.answer, colors()
+        if not (answer and len(self.items)):
+            return
+        near, question = answer.neighbors.items, answer.question
+        own = [] if question.query.item is None or question.edited else [question.query.item]
+        anchors = self._positions(np.array([*own, *near], int))
+        if not len(anchors):
+            return
+        place = spots[anchors[0]]
+        if self.items[anchors[0]] not in own:
+            place = np.median(spots[anchors[:5]], axis=0)
+        for spot in spots[self._positions(near[: self._context.studio.k])]:
+            painter.line(QPointF(*place), QPointF(*spot), theme.text, 1)
+            painter.outline(_square(spot, 9), theme.text, 4.5, 1.5)
+        painter.box(_square(place, 14), theme.text, 7)
+        painter.outline(_square(place, 14), theme.panel, 7)
+
+    def _positions(self, items: np.ndarray) -> np.ndarray:
+        """Where in `self.items` those of some items are that are on the map."""
+        places = np.searchsorted(self.items, items).clip(max=len(self.items) - 1)
+        return places[self.items[places] == items]
+
+    def _item_at(self, point: QPointF) -> int | None:
+        far = np.where(self.lit, np.abs(self.spots() - point.toTuple()).max(axis=1), np.inf)
+        return int(self.items[far.argmin()]) if far.min(initial=np.inf) < REACH else None
+
+    def point_at(self, point: QPointF) -> None:
+        item, dataset = self._item_at(point), self._context.studio.dataset
+        lines = item_tile(dataset, item).tip if dataset and item is not None else ()
+        QToolTip.showText(self.mapToGlobal(point.toPoint()), tooltip(*lines), self)
+
+    def click_at(self, point: QPointF) -> None:
+        if (item := self._item_at(point)) is not None:
+            self._context.querying.ask(item)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._lasso = [event.position()]
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._lasso:
+            self._lasso.append(event.position())
+            self.update()
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        outline, self._lasso, dataset = self._lasso, [], self._context.studio.dataset
+        self.update()
+        if len(outline) < 3 or not dataset:
+            super().mouseReleaseEvent(event)
+            return
+        stencil = QImage(self.size(), QImage.Format.Format_Grayscale8)
+        stencil.fill(0)
+        with painting(stencil) as painter:
+            painter.setBrush(QColor("white"))
+            painter.drawPolygon(QPolygonF(outline), Qt.FillRule.WindingFill)
+        covered = np.asarray(stencil.constBits()).reshape(stencil.height(), -1)[
+            :, : stencil.width()
+        ]
+        x, y = (self.spots() + 1).clip(0, (self.width() + 1, self.height() + 1)).astype(int).T
+        inside = np.zeros(len(dataset.items), bool)
+        inside[self.items] = self.lit & (np.pad(covered, 1)[y, x] > 127)
+        if inside.any():
+            self.lassoed.emit(inside)
+
+
+def _square(center: np.ndarray, side: float) -> QRectF:
+    return QRectF(center[0] - side / 2, center[1] - side / 2, side, side)

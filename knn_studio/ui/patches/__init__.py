@@ -1,0 +1,1 @@
+"""The Patches view: classify by letting every position of a sliding window vote."""
