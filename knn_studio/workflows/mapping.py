@@ -14,7 +14,7 @@ from knn_studio.storage.layouts import layout_file, read_layout, write_layout
 from knn_studio.workflows.query import Space
 
 # Raised when the method changes, so that cached maps are made again.
-VERSION = 1
+VERSION = 2
 FRAME_SECONDS = 0.1
 # Among fewer distinct vectors everyone is a neighbor, and the PCA picture says more.
 MIN_FOR_TSNE = 10

@@ -12,14 +12,14 @@ from openTSNE.tsne import kl_divergence_bh, kl_divergence_fft
 
 NEIGHBORS = 30
 PERPLEXITY = 10
-ITERATIONS = 350
+ITERATIONS = 300
 # Attraction starts this many times too strong, and eases off over the first iterations.
 _EXAGGERATION, _EASING = 6.0, 100
 # The last iterations use a finer grid, which is what sorts out the closest neighbors.
-_COARSE, _FINE, _POLISHING = 2.0, 1.0, 50
+_COARSE, _FINE, _POLISHING = 2.0, 1.4, 30
 _MOMENTUM = 0.8
 _MAX_STEP = 5.0
-_MIN_POINTS_FOR_GRID = 5000
+_MIN_POINTS_FOR_GRID = 1500
 
 
 def affinities(distances: np.ndarray, neighbors: np.ndarray) -> Any:
