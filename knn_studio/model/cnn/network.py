@@ -14,6 +14,8 @@ from knn_studio.model.steps import Progress, Steps
 
 # Multiplications in one thread's batch of images, about 20 ms.
 _BATCH_COST = 700_000_000
+# The power that saliency is raised to. At 1, the whole image glows.
+_CONTRAST = 3
 
 
 class Network:
@@ -96,16 +98,20 @@ class Network:
 
     @single_threaded_blas()
     def saliency(self, image: np.ndarray, label: int) -> np.ndarray:
-        """An (h, w) map from 0 to 1 of where an image speaks for a class."""
-        passed = list(self.trace(image[None]))
-        dy = np.full((1, self.architecture.class_count), -1 / self.architecture.class_count, "f")
-        dy[0, label] += 1
-        heat = np.zeros(image.shape[:2], np.float32)
+        """An (h, w) map from 0 to 1 of where an image speaks for a class against the others.
+
+        Each block gives a LayerCAM map: its outputs times their gradients, where that is positive.
+        Late blocks know what matters and early ones where, so a place must count in all of them.
+        """
+        passed, classes = list(self.trace(image[None])), self.architecture.class_count
+        dy = (np.arange(classes)[None] == label) - np.float32(1 / classes)
+        maps = []
         for index, y, memo in reversed(passed[1:]):
             if y.ndim == 4 and self.layers[index].kind == "relu":
-                heat += _enlarged(np.maximum((y * dy)[0].sum(-1), 0), image.shape[:2])
+                maps.append(_enlarged(np.maximum(y * dy, 0)[0].sum(-1), image.shape[:2]))
             dy = self.steps[index].backward(memo, dy)
-        return heat / (heat.max() or 1)
+        heat = np.prod(maps, 0) ** (_CONTRAST / len(maps))
+        return (heat / (heat.max() or 1)).astype(np.float32)
 
     def top_patches(self, images: np.ndarray, layer: int, count: int) -> Steps[np.ndarray]:
         """Where the filters of the convolution `layers[layer]` respond most, strongest first.
