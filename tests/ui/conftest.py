@@ -50,10 +50,13 @@ class User:
             self.qtbot.mouseDClick(grid.viewport(), LEFT, pos=point)
             self.wait()
 
-    def point(self, widget, point, buttons=Qt.MouseButton.NoButton):
+    def move(self, widget, point, buttons):
         point, none = QPointF(point), Qt.MouseButton.NoButton
         move = QMouseEvent(QEvent.Type.MouseMove, point, point, none, buttons, PLAIN)
         QApplication.sendEvent(widget, move)
+
+    def point(self, widget, point, buttons=Qt.MouseButton.NoButton):
+        self.move(widget, point, buttons)
         self.wait()
 
     def drag(self, widget, start, end):

@@ -77,7 +77,7 @@ class Rows(Grid):
         assert dataset
         item = finding.items[start + position % COLUMNS]
         tile, twins = item_tile(dataset, item), self._topic in ("duplicates", "leaks")
-        split = dataset.place(item)[0] if twins and dataset.test else ""
+        split = "test" if twins and item >= dataset.train_count else ""
         return replace(tile, caption=tile.tip[0], badge=tile.badge or split)
 
     def draw_row(self, painter: Painter, row: int, area: QRectF) -> None:
@@ -90,6 +90,14 @@ class Rows(Grid):
         for number, (text, color) in enumerate(lines):
             line = QRectF(area.x() + 36, area.y() + 20 * number, area.width() - 44, 22)
             painter.text(line, text, color, size=12 if number else 13, bold=not number)
+
+        if self._studio.dataset and len(finding.items) < COLUMNS - 2:
+            names = self.tile_rect(row * COLUMNS + len(finding.items)).adjusted(8, 0, 0, 0)
+            names.setRight(self.viewport().width())
+            names.setHeight(20)
+            for number, item in enumerate(finding.items):
+                name = self._studio.dataset.items.names[item]
+                painter.text(names.translated(0, 20 * number), name, theme.muted)
 
     def title(self, finding: Finding) -> str:
         assert self._studio.dataset

@@ -12,7 +12,7 @@ from knn_studio.ui.widgets.text import Elided, counted
 from knn_studio.ui.widgets.tiles import neighbor_tile
 from knn_studio.workflows.query import Neighbors
 
-FEWEST_DIMMED, FEWEST_TILES = 1, 8
+FEWEST_DIMMED, FEWEST_TILES = 1, 10
 
 
 class NeighborRow(QWidget):

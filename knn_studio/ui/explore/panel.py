@@ -1,10 +1,11 @@
 """The card that holds the query and all that is known about it."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.explore.comparison import Comparison
-from knn_studio.ui.explore.editor import Editor
+from knn_studio.ui.explore.editor import SIDE, Editor
 from knn_studio.ui.explore.inspector import Inspector
 from knn_studio.ui.explore.neighbors import NeighborList
 from knn_studio.ui.explore.numbers import Numbers
@@ -39,7 +40,7 @@ class QueryPanel(QFrame):
         self._lower.addWidget(
             frame(
                 column(
-                    (self.neighbors, 15), rule, (self.comparison, 15), (self.inspector, 8), gap=5
+                    (self.neighbors, 16), rule, (self.comparison, 16), (self.inspector, 8), gap=5
                 )
             )
         )
@@ -61,6 +62,10 @@ class QueryPanel(QFrame):
         self.numbers.moved.connect(self._move_lens)
         querying.answer_changed.connect(self._refresh)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a low screen the picture gives way, so that two rows of neighbors fit."""
+        self.editor.picture.setFixedHeight(min(max(self.height() - 440, 150), SIDE))
 
     def _refresh(self) -> None:
         answer = self._querying.answer

@@ -13,9 +13,9 @@ from knn_studio.ui.widgets.tiles import item_tile
 from knn_studio.ui.widgets.viewer import Camera, Viewer
 
 WORLD = 1000
-THUMBNAIL = 38
+THUMBNAIL = 44
 # Thumbnails appear once this few points are in view, or, after zooming in, this many.
-ALWAYS_PICTURED, PICTURED = 200, 2500
+ALWAYS_PICTURED, PICTURED = 100, 2500
 REACH = 20
 
 
@@ -32,6 +32,7 @@ class Scatter(Viewer):
         self.items, self.points = np.empty(0, int), np.empty((0, 2), np.float32)
         self.tints, self.lit = np.empty((0, 4), np.uint8), np.empty(0, bool)
         self.lassoing = False
+        self._pictured: list[tuple[QRectF, int]] = []
         self._lasso: list[QPointF] = []
         context.thumbnails.arrived.connect(self.update)
 
@@ -49,6 +50,7 @@ class Scatter(Viewer):
         size = float(np.clip(330 / np.sqrt(len(seen) + 1), 2, 7))
         order = np.concatenate([np.flatnonzero(~self.lit), seen])
         painter.dots(area, spots[order], self.tints[order], size)
+        self._pictured = []
         if len(seen) <= (PICTURED if self.camera.zoom > 2 else ALWAYS_PICTURED):
             self._draw_thumbnails(painter, spots, seen)
         self._draw_query(painter, spots)
@@ -60,18 +62,19 @@ class Scatter(Viewer):
             painter.drawPolygon(QPolygonF(self._lasso))
 
     def _draw_thumbnails(self, painter: Painter, spots: np.ndarray, seen: np.ndarray) -> None:
-        """In each cell of a grid that moves with the map, the point nearest to the middle."""
-        pitch = 2 ** (
-            np.ceil(2 * np.log2(1.15 * THUMBNAIL / (0.47 * WORLD * self.camera.scale))) / 2
-        )
+        """Each cell of a grid that moves with the map shows the image nearest to its middle."""
+        scale = 0.47 * WORLD * self.camera.scale
+        pitch = 2 ** (np.ceil(4 * np.log2(THUMBNAIL / scale)) / 4)
         cells, offsets = np.divmod(self.points[seen], pitch)
         central = np.argsort(np.abs(offsets - pitch / 2).max(axis=1), kind="stable")
         _, firsts = np.unique(cells[central] @ (1e5, 1), return_index=True)
-        thumbnails, side = self._context.thumbnails, THUMBNAIL * self.devicePixelRatioF()
-        for at in seen[central[firsts]].tolist():
-            rect = _square(spots[at], THUMBNAIL)
+        thumbnails, side = self._context.thumbnails, pitch * scale - 7
+        for first in central[firsts].tolist():
+            at, item = seen[first], int(self.items[seen[first]])
+            rect = _square(spots[at] + (pitch / 2 - offsets[first]) * scale, side)
             painter.fillRect(rect.adjusted(-2, -2, 2, 2), QColor(*self.tints[at].tolist()))
-            painter.picture(rect, thumbnails.image(int(self.items[at]), side), 0, False)
+            painter.picture(rect, thumbnails.image(item, side * self.devicePixelRatioF()), 0, False)
+            self._pictured.append((rect, item))
 
     def _draw_query(self, painter: Painter, spots: np.ndarray) -> None:
         """An image that is not on the map lands beside its nearest neighbors that are."""
@@ -98,6 +101,9 @@ class Scatter(Viewer):
         return places[self.items[places] == items]
 
     def _item_at(self, point: QPointF) -> int | None:
+        for rect, item in self._pictured:
+            if rect.contains(point):
+                return item
         far = np.where(self.lit, np.abs(self.spots() - point.toTuple()).max(axis=1), np.inf)
         return int(self.items[far.argmin()]) if far.min(initial=np.inf) < REACH else None
 

@@ -24,7 +24,7 @@ class VoteStrip(Canvas):
         self._answer: Answer | None = None
         self._weighting: Weighting = "equal"
         self._k, self.span, self._dragging = 1, 1, False
-        self.setFixedHeight(48)
+        self.setFixedHeight(42)
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Votes as k grows")

@@ -16,7 +16,7 @@ class Verdict(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._studio, self._querying = context.studio, context.querying
-        self.headline, self.bars, self.strip = Headline(), Bars("Votes"), VoteStrip()
+        self.headline, self.bars, self.strip = Headline(), Bars("Votes", rows=2), VoteStrip()
         self._caption = label("Votes as k grows", "caption")
         self.setLayout(column(self.headline, (self.bars, 1), self._caption, self.strip, gap=2))
         self.strip.chosen.connect(self._studio.set_k)

@@ -73,7 +73,7 @@ def build_menus(window: "Window") -> QMenu:
             ("Raise k by 10", "}", lambda: window.view.step_k(10)),
             ("Lower k by 10", "{", lambda: window.view.step_k(-10)),
         ],
-        "&View": [*views, None, _theme_menu(window)],
+        "&View": [*views, None, ("Explain this view", "F1", window.explain), _theme_menu(window)],
     }
     for title, entries in table.items():
         menu = window.menuBar().addMenu(title)

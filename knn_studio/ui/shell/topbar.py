@@ -57,7 +57,7 @@ class TopBar(QFrame):
         self._controls.setMaximumWidth(1020)
         details = row(self.summary, self.skipped, self.own_data, ..., gap=4)
         names = column(..., self.title, details, ..., gap=0)
-        self.setLayout(row(opener, 9, (names, 1), (self._controls, 3), margin=(6, 0, 14, 0)))
+        self.setLayout(row(opener, 9, (names, 2), (self._controls, 5), margin=(6, 0, 14, 0)))
         self.setFixedHeight(54)
 
         self.distance.chosen.connect(studio.set_metric)

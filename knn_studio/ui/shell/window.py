@@ -46,6 +46,7 @@ class Window(QMainWindow):
         self.exporting = self.context.job(self)
         self.topbar, self.rail = TopBar(self.context, build_menus(self)), Rail()
         self.error, self.offer, self.mosaic = Banner("error"), Banner("notice"), Mosaic()
+        self.explanation = Banner("notice")
         self._fetching, featuring = self.context.job(self), self.context.featuring
         self.progress = [
             ProgressBanner(job)
@@ -56,7 +57,9 @@ class Window(QMainWindow):
         self._stage = QStackedWidget()
         for each in (self._pages, self.mosaic):
             self._stage.addWidget(each)
-        page = column(self.error, self.offer, *self.progress, (self._stage, 1), margin=12)
+        page = column(
+            self.error, self.explanation, self.offer, *self.progress, (self._stage, 1), margin=12
+        )
         footer = frame(row(self._hint, ..., self._status, margin=(12, 5, 12, 5)), "bar")
         body = row(self.rail, (page, 1), gap=0)
         self.setCentralWidget(frame(column(self.topbar, (body, 1), footer, gap=0)))
@@ -66,6 +69,7 @@ class Window(QMainWindow):
             self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
 
         self.rail.group.idClicked.connect(lambda number: self.show_view(PAGES[number].title))
+        self.rail.help.clicked.connect(self.explain)
         self.context.menu_wanted.connect(self._offer_views)
         self.context.image_wanted.connect(self.choose_image)
         self.context.querying.job.busy_changed.connect(self._dismiss_error)
@@ -101,10 +105,14 @@ class Window(QMainWindow):
                 field.setAcceptDrops(False)  # A drop anywhere is for the window.
         self._pages.setCurrentWidget(view)
         self.rail.group.button(number).setChecked(True)
+        self.explanation.message.setText(PAGES[number].explanation)
         self.topbar.show_controls(view.controls)
         self._show_status()
         view.setFocus()
         return view
+
+    def explain(self) -> None:
+        self.explanation.setVisible(self.explanation.isHidden())
 
     def set_theme(self, theme: str) -> None:
         self.theme = theme

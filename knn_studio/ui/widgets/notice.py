@@ -37,6 +37,7 @@ class Banner(QFrame):
         self.message.setMinimumWidth(100)
         self._act: Callable[[], object] = self.hide
         self.accept = button("", self._accept, "primary")
+        self.accept.hide()
         close = IconButton("close", "Dismiss")
         close.clicked.connect(self.hide)
         self.setLayout(row((self.message, 1), self.accept, close, margin=MARGIN))
