@@ -52,8 +52,7 @@ def varied(
     images: np.ndarray, mirrored: np.ndarray, reach: int, rng: np.random.Generator
 ) -> np.ndarray:
     """(n, h, w, c) images, `mirrored` where that mask says, and moved by up to `reach` pixels."""
-    images = images.copy()
-    images[mirrored] = images[mirrored, :, ::-1]
+    images = np.where(mirrored[:, None, None, None], images[:, :, ::-1], images)
     if not reach:
         return images
     padded = np.pad(images, ((0, 0), (reach, reach), (reach, reach), (0, 0)), "edge")

@@ -39,6 +39,9 @@ class Learner:
     ) -> None:
         self._images, self._labels, self._items = images, labels, items
         self._rng = np.random.default_rng(seed)
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+        # batch gets fresh pages from the system, which takes a tenth of the time.
+        np.empty(30 << 20, np.uint8)
         tensors = initial_tensors(architecture, self._rng)
         self.network = Network(architecture, tensors, mirror_is_alike(images, labels, items))
         wanted = min(len(items) ** 0.5 * 1.5, _BATCH_COST / architecture.cost, MAX_BATCH)
