@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from knn_studio.cli.audit import audit
 from knn_studio.cli.cache import cache
 from knn_studio.cli.download import download
 from knn_studio.cli.index import index
@@ -54,6 +55,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "query": query,
     "index": index,
     "evaluate": evaluate,
+    "audit": audit,
     "segment": segment,
     "train": train,
     "predict": predict,

@@ -18,6 +18,7 @@ from knn_studio.model.audit.outliers import rank_outliers
 from knn_studio.model.audit.twins import Pairs, find_twins
 from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import blocks
+from knn_studio.model.scores import interval
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED, Weighting, check_weighting
 from knn_studio.storage.dataset import Dataset
@@ -52,6 +53,18 @@ class Audit:
         sample = f"a random sample of {self.checked:,} of " if self.checked < self.total else ""
         features = self.survey.space.embedding.features.title
         return f"Checked {sample}{self.total:,} images with the features {features}."
+
+    def outlook(self, kind: Kind) -> str:
+        """What a sample says about all images, with a 95% interval; empty without a sample."""
+        # A group is met through any of its members, so groups do not scale with the sample.
+        if self.checked in (0, self.total) or kind == "duplicates":
+            return ""
+        pool = self.dataset.included.copy()
+        pool[: self.dataset.train_count] &= kind != "leaks"
+        if not (checked := int((pool & self.survey.chosen).sum())):
+            return ""
+        low, high = np.array(interval(np.array(self.lists[kind].flagged), checked)) * pool.sum()
+        return f"Expect {low:,.0f} to {high:,.0f} in the whole dataset."
 
     def accuracy_without(
         self, leak_count: int, k: int, weighting: Weighting = "equal"

@@ -89,7 +89,7 @@ def write_report(
         )
         sections.append(
             f'<h2 id="{kind}">{TITLES[kind]}</h2>'
-            f"<p>{_EXPLANATIONS[kind] if count else 'None flagged.'}</p>"
+            f"<p>{_EXPLANATIONS[kind] if count else 'None flagged.'} {audit.outlook(kind)}</p>"
             f"<div class=cards>{cards}</div>"
         )
         if count > MOST_FINDINGS:

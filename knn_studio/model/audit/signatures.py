@@ -8,18 +8,23 @@ import numpy as np
 
 from knn_studio.model.parallel import map_blocks
 
-# Frequencies kept along each side, for brightness and for the two color differences.
-_SIDES = (16, 4, 4)
+# Frequencies are kept below these, in half waves per image: for brightness, then for two colors.
+_LIMITS = (10, 4, 4)
 _OPPONENTS = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 _PLANE, _DOWN, _ACROSS = np.array(
-    [(plane, *place) for plane, side in enumerate(_SIDES) for place in np.ndindex(side, side)]
+    [
+        (plane, *frequency)
+        for plane, limit in enumerate(_LIMITS)
+        for frequency in np.ndindex(limit, limit)
+        if 0 < np.hypot(*frequency) < limit
+    ]
 ).T
 _TRANSPOSED = np.lexsort((_DOWN, _ACROSS, _PLANE))
-# Amplitudes in photos fall with frequency. Evening them out lets detail count, not only layout.
-_WEIGHTS = np.hypot(_DOWN, _ACROSS).astype(np.float32)
+# Amplitudes in photos fall with frequency. Undoing half of that lets detail count too.
+_WEIGHTS = np.sqrt(np.hypot(_DOWN, _ACROSS)).astype(np.float32)
 # (d, 4): as it is, flipped left to right, flipped top to bottom, and both.
 _SIGNS = ((-1.0) ** np.stack([0 * _DOWN, _ACROSS, _DOWN, _ACROSS + _DOWN], 1)).astype(np.float32)
-_COARSE = (_PLANE == 0) & (_DOWN + _ACROSS < 11)
+_COARSE = np.hypot(_DOWN, _ACROSS) < 8
 LENGTH = len(_PLANE)
 
 
@@ -30,14 +35,15 @@ def signatures(images: np.ndarray) -> np.ndarray:
     spectra = _cosines(height) @ (planes @ _cosines(width).T)
     mix = _OPPONENTS if channels == 3 else np.eye(3, 1)
     mixed = mix.astype(np.float32) @ spectra.reshape(count, channels, -1)
-    kept = mixed[:, _PLANE, _DOWN * _SIDES[0] + _ACROSS] * _WEIGHTS
+    kept = mixed[:, _PLANE, _DOWN * _LIMITS[0] + _ACROSS] * _WEIGHTS
     return kept / np.maximum(np.linalg.norm(kept, axis=1, keepdims=True), 1e-6)
 
 
 def _cosines(size: int) -> np.ndarray:
     """(frequencies, size), with zeros for the frequencies that so few pixels cannot hold."""
-    frequencies = np.arange(_SIDES[0])[:, None]
+    frequencies = np.arange(_LIMITS[0])[:, None]
     waves = np.cos(np.pi * frequencies * (np.arange(size) + 0.5) / size) / size
+    waves[0] /= np.sqrt(2)
     return (waves * (frequencies < size)).astype(np.float32)
 
 
