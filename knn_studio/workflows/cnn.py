@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 Curve = tuple[np.ndarray, np.ndarray]
 
 _REPORT_SECONDS = 0.1
+# Forward multiplications that one core gets through in training, with all that goes with them.
+_COST_A_SECOND = 1.5e10
 # Points on the validation curve, and the held-out images behind each but the last.
 _CHECKS, _CHECK_IMAGES = 16, 500
 
@@ -212,7 +214,8 @@ def train_cnn(
 def estimate_seconds(dataset: Dataset, recipe: Recipe) -> float:
     """Roughly how long training takes on a laptop with this many cores."""
     visits = _epochs(dataset, recipe) * int((dataset.train.labels != UNLABELED).sum())
-    return 1 + visits * _architecture(dataset, recipe).cost / 15e9 / min(worker_count(), 4)
+    cores = min(worker_count(), 4)  # A batch has no more shards.
+    return 1 + visits * _architecture(dataset, recipe).cost / _COST_A_SECOND / cores
 
 
 def _epochs(dataset: Dataset, recipe: Recipe) -> int:

@@ -9,6 +9,9 @@ from knn_studio.workflows.cnn import TrainedCNN
 from knn_studio.workflows.features.base import Embedding, Features, Picture, Plan
 from knn_studio.workflows.features.pixels import working_pixels
 
+# Multiplications on one core.
+_COST_A_SECOND = 3e10
+
 
 class TrainedFeatures(Features):
     """The values of the network's last hidden layer."""
@@ -20,10 +23,8 @@ class TrainedFeatures(Features):
         self.model, self.name, self.title = model, name, title
 
     def plan(self, dataset: Dataset) -> Plan:
-        count = len(dataset.items)
-        return Plan(
-            images=count, seconds=count * self.model.architecture.cost / 3e10 / worker_count()
-        )
+        count, cost = len(dataset.items), self.model.architecture.cost
+        return Plan(images=count, seconds=count * cost / _COST_A_SECOND / worker_count())
 
     def embed(self, dataset: Dataset) -> Steps[Embedding]:
         model, count = self.model, len(dataset.items)
@@ -37,16 +38,13 @@ class TrainedFeatures(Features):
         def inputs(part: slice) -> np.ndarray:
             if dataset.shape == model.shape:
                 return dataset.items.images[part]
-            pictures = dataset.files[part] if from_files else held[part]
-            return np.array(
-                map_blocks(lambda one: model.pixels(pictures[one.start]), len(pictures), 1)
-            )
+            own = dataset.files[part] if from_files else held[part]
+            return np.array(map_blocks(lambda one: model.pixels(own[one.start]), len(own), 1))
 
-        found = []
-        reads_files = from_files and dataset.shape != model.shape
-        for part in (
-            blocks(count, 4 * worker_count()) if reads_files else model.network.waves(count)
-        ):
+        found, parts = [], model.network.waves(count)
+        if from_files and dataset.shape != model.shape:
+            parts = blocks(count, 4 * worker_count())  # A photo can take long to decode.
+        for part in parts:
             yield Progress(f"Computing {self.title}", part.start, count)
             found.append(model.network.hidden(inputs(part)))
         return Embedding(self, dataset, np.concatenate(found), encode, count, model.unseen(dataset))
