@@ -11,6 +11,7 @@ from knn_studio.storage.networks import is_network
 from knn_studio.workflows.cnn import load_cnn
 from knn_studio.workflows.features.base import Embedding, Features
 from knn_studio.workflows.features.classic import HISTOGRAM, HOG
+from knn_studio.workflows.features.cluster import Cluster
 from knn_studio.workflows.features.networks import (
     DINOV2,
     RESNET18,
@@ -52,9 +53,19 @@ def find_features(name: str | os.PathLike[str]) -> Features:
     return BY_SUFFIX[path.suffix.lower()](path)
 
 
-def embed(dataset: Dataset, features: str | os.PathLike[str] = "resnet18") -> Embedding:
+def embed(
+    dataset: Dataset,
+    features: str | os.PathLike[str] = "resnet18",
+    *,
+    scheduler: str | None = None,
+) -> Embedding:
     """A dataset's `.vectors`, training images first, and `.encode` for any other image.
 
-    A pretrained network is downloaded on first use, and its vectors are cached.
+    A pretrained network is downloaded on first use, and its vectors are cached. With the address
+    of a Dask `scheduler`, that cluster computes a network's vectors.
     """
-    return finish(find_features(features).embed(dataset))
+    chosen = find_features(features)
+    if scheduler is None:
+        return finish(chosen.embed(dataset))
+    with Cluster(scheduler) as cluster:
+        return finish(cluster.embed(chosen, dataset))

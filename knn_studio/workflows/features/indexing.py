@@ -3,8 +3,10 @@
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -31,23 +33,32 @@ POLL_SECONDS = 0.1
 # Each batch with its vectors, in any order, and None whenever they keep us waiting.
 Results = Generator[tuple[Batch, np.ndarray] | None, None, None]
 Runner = Callable[[Iterable[Batch]], Results]
+T = TypeVar("T")
 
 
 def on_threads(batches: Iterable[Batch]) -> Results:
     """Encode on every core of this machine."""
-    pool, waiting = ThreadPoolExecutor(worker_count()), iter(batches)
-    running: dict[Future[np.ndarray], Batch] = {}
+    pool = ThreadPoolExecutor(worker_count())
     try:
-        while True:
-            for batch in islice(waiting, 2 * worker_count() - len(running)):
-                running[pool.submit(encode_batch, batch)] = batch
-            if not running:
-                return
-            done = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
-            yield from ((running.pop(future), future.result()) for future in done)
-            yield None
+        yield from in_flight(batches, partial(pool.submit, encode_batch), worker_count)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_flight(
+    batches: Iterable[Batch], submit: Callable[[Batch], Future[T]], threads: Callable[[], int]
+) -> Generator[tuple[Batch, T] | None, None, None]:
+    """Results as they come, with two batches under way for each of the threads there are now."""
+    waiting = iter(batches)
+    running: dict[Future[T], Batch] = {}
+    while True:
+        for batch in islice(waiting, max(2 * threads() - len(running), 0)):
+            running[submit(batch)] = batch
+        if not running:
+            return
+        done = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
+        yield from ((running.pop(future), future.result()) for future in done)
+        yield None
 
 
 def vector_cache(model: Model, dataset: Dataset) -> VectorCache:
