@@ -62,6 +62,7 @@ def lay_out(space: Space, sample: int | None = None) -> Steps[Layout]:
 
         k = min(tsne.NEIGHBORS, len(distinct) - 1)
         distances, found = yield from neighbors(vectors, items[distinct], metric, k)
+        yield Progress("Settling the map", 0, tsne.ITERATIONS)
         # Cosine distance is already a square: half that of the distance between unit vectors.
         lengths = np.sqrt(distances) if metric == "cosine" else distances
         frames, shown = tsne.descend(points, tsne.affinities(lengths, found)), 0.0

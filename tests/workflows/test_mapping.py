@@ -168,7 +168,7 @@ def test_unwritable_cache_still_gives_a_map():
 
 def test_cancelled_map_is_not_cached():
     steps = lay_out(space_of(clusters(40)))
-    next(step for step in steps if step.task == "Settling the map")
+    next(step for step in steps if step.task == "Settling the map" and step.partial)
     steps.close()
     assert not list(cache_folder().glob("layouts/*/*"))
 

@@ -11,7 +11,7 @@ from knn_studio.model.steps import Progress, Steps
 
 RANK = 61
 CANDIDATES = 40
-_STEP_PAIRS = 1 << 26
+_STEP_PAIRS = 1 << 25
 _STEP_VALUES = 1 << 22
 
 
