@@ -23,6 +23,7 @@ from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED, Weighting, check_weighting
 from knn_studio.storage.dataset import Dataset
 from knn_studio.workflows.features.catalog import embed
+from knn_studio.workflows.features.pixels import PIXELS
 from knn_studio.workflows.predictions import Predictions, predict
 from knn_studio.workflows.query import Space, check_k
 
@@ -158,7 +159,8 @@ def survey(space: Space, sample: int | None = None) -> Steps[Survey]:
     rows, among = np.unique(copies.original[chosen & filled]), copies.distinct & filled
     vectors = space.embedding.vectors
     graph = yield from link("Finding neighbors", vectors, space.metric, rows, among, NEIGHBORS)
-    likeness, pairs = yield from find_twins(signed, rows, among)
+    opinion = None if space.embedding.features is PIXELS else graph
+    likeness, pairs = yield from find_twins(signed, rows, among, dataset.train_count, opinion)
     groups = yield from gather(pairs, likeness, copies, lambda item: _file_size(dataset, item))
     tests = dataset.train_count + np.flatnonzero((chosen & filled)[dataset.train_count :])
     leaks = crossing(pairs, copies, tests, dataset.train_count)

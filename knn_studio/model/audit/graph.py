@@ -21,6 +21,7 @@ class Graph:
     rows: np.ndarray
     neighbors: np.ndarray
     distances: np.ndarray
+    metric: Metric
 
     def places(self, rows: np.ndarray) -> np.ndarray:
         """Where some of the graph's own rows are in it."""
@@ -37,7 +38,8 @@ def link(
     from knn_studio.model.search import NeighborIndex  # Loads Numba.
 
     k = max(min(k, int(among.sum()) - int(among[rows].any())), 0)
-    graph = Graph(rows, np.empty((len(rows), k), np.int32), np.empty((len(rows), k), np.float32))
+    shape = (len(rows), k)
+    graph = Graph(rows, np.empty(shape, np.int32), np.empty(shape, np.float32), metric)
     yield Progress(task, 0, len(rows))
     if graph.neighbors.size:
         index = NeighborIndex(vectors, metric)

@@ -1,5 +1,7 @@
 """Test images that have a twin among the training images."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from knn_studio.model.audit.copies import Copies
@@ -14,12 +16,9 @@ def crossing(pairs: Pairs, copies: Copies, tests: np.ndarray, train_count: int) 
     """
     originals = np.unique(copies.original[tests])
     exact = originals[originals < train_count]
-    first = np.concatenate([exact, pairs.first, pairs.second])
-    second = np.concatenate([exact, pairs.second, pairs.first])
-    scores = np.concatenate([np.ones(len(exact), np.float32), pairs.scores, pairs.scores])
-    poses = np.concatenate([np.zeros(len(exact), np.int8), pairs.poses, pairs.poses])
-    kept = np.flatnonzero(np.isin(first, originals) & (second < train_count))
-    return Pairs(first, second, scores, poses)[kept[np.argsort(-scores[kept], kind="stable")]]
+    selves = Pairs(exact, exact, np.ones(len(exact), np.float32), np.zeros(len(exact), np.int8))
+    ways = [selves, pairs, replace(pairs, first=pairs.second, second=pairs.first)]
+    return Pairs.ranked([w[np.isin(w.first, originals) & (w.second < train_count)] for w in ways])
 
 
 def rank_leaks(

@@ -4,26 +4,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn_studio.model.audit.graph import link
+from knn_studio.model.audit.graph import Graph, link
 from knn_studio.model.audit.signatures import compare, is_mirrored, unoriented
-from knn_studio.model.steps import Steps
+from knn_studio.model.parallel import blocks
+from knn_studio.model.steps import Progress, Steps
 from knn_studio.model.votes import UNLABELED
 
-CUTOFF = 0.6
+# Twins are less than half as far apart as look-alikes.
+CUTOFF = 0.5
 # Only equal files score 1.
 _HIGHEST = 0.999
-_DEPTH = 10
-_LEAST_USUAL = 0.4
+# Look-alikes for each image, and candidates from each further search.
+_DEPTH, _FEW = 10, 3
+# In a crowd of copies the look-alikes are copies too, and no yardstick.
+_LEAST_USUAL = 0.3
+# The most that other features can take off a score: few of them recognize a turned copy.
+_VETO = 0.2
+_ROWS_PER_STEP = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """(p,) pairs of images, best first, with their scores and the poses in which they match."""
+    """(p,) pairs of images, with their scores and the poses in which they match."""
 
     first: np.ndarray
     second: np.ndarray
     scores: np.ndarray
     poses: np.ndarray
+
+    @classmethod
+    def ranked(cls, parts: list["Pairs"]) -> "Pairs":
+        """Several lists as one, best first. Of equals, the earlier comes first."""
+        whole = cls(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+        return whole[np.argsort(-whole.scores, kind="stable")]
 
     def __getitem__(self, chosen: np.ndarray) -> "Pairs":
         return Pairs(
@@ -33,29 +46,67 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
-    """Scores pairs against `usual`, each image's distance from mere look-alikes, or NaN."""
+    """Scores a pair by how much nearer its images are than their mere look-alikes: 1 - d / usual.
+
+    `usual` has each image's distance from its last look-alike, or NaN if it was not searched.
+    `opinion` has the neighbors under other features than pixels, which get half of the say.
+    """
 
     signed: np.ndarray
     usual: np.ndarray
+    opinion: Graph | None
 
     def of(self, first: np.ndarray, second: np.ndarray) -> Pairs:
         distances, poses = compare(self.signed, first, second)
         a, b = self.usual[first], self.usual[second]
-        usual = np.fmax((np.fmin(a, b) + np.fmax(a, b)) / 2, _LEAST_USUAL)
-        return Pairs(first, second, np.minimum(1 - distances / usual, _HIGHEST), poses)
+        scores = 1 - distances / np.fmax((np.fmin(a, b) + np.fmax(a, b)) / 2, _LEAST_USUAL)
+        if graph := self.opinion:
+            theirs = np.maximum(_closeness(graph, first, second), _closeness(graph, second, first))
+            scores = np.maximum((scores + theirs) / 2, scores - _VETO)
+        return Pairs(first, second, np.minimum(scores, _HIGHEST), poses)
+
+
+def _closeness(graph: Graph, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """1 - d / usual for pairs whose second is among the first's look-alikes, and otherwise 0."""
+    places = np.minimum(graph.places(first), len(graph.rows) - 1)
+    hits = (graph.neighbors[places, :_DEPTH] == second[:, None]).nonzero()
+    pairs, ranks = (each[graph.rows[places[hits[0]]] == first[hits[0]]] for each in hits)
+    distances = graph.distances[places[pairs], :_DEPTH]
+    ratios = distances[np.arange(len(pairs)), ranks] / np.maximum(
+        distances.max(1, initial=0), 1e-30
+    )
+    closeness = np.zeros(len(first), np.float32)
+    # Cosine distance grows with the square of the gap.
+    closeness[pairs] = (1 - ratios ** (0.5 if graph.metric == "cosine" else 1)) * distances.any(1)
+    return closeness
 
 
 def find_twins(
-    signed: np.ndarray, rows: np.ndarray, among: np.ndarray
+    signed: np.ndarray, rows: np.ndarray, among: np.ndarray, train_count: int, opinion: Graph | None
 ) -> Steps[tuple[Likeness, Pairs]]:
-    upright = yield from link("Finding copies", signed, "l2", rows, among, _DEPTH)
-    posed = yield from link("Finding turned copies", unoriented(signed), "l2", rows, among, 3)
+    """Pair each of `rows` with its look-alikes in the mask `among`, upright and in any pose."""
+    unposed = unoriented(signed)
+
+    def search(rows: np.ndarray, among: np.ndarray) -> Steps[tuple[Graph, Graph]]:
+        upright = yield from link("Finding copies", signed, "l2", rows, among, _DEPTH)
+        return upright, (yield from link("Finding turned copies", unposed, "l2", rows, among, _FEW))
+
+    upright, posed = yield from search(rows, among)
     usual = np.full(len(signed), np.nan, np.float32)
     usual[rows] = upright.distances.max(axis=1, initial=0)
-    likeness = Likeness(signed, usual)
-    others = np.hstack([upright.neighbors, posed.neighbors])
-    pairs = likeness.of(np.repeat(rows, others.shape[1]), others.ravel())
-    return likeness, pairs[np.argsort(-pairs.scores, kind="stable")]
+    likeness = Likeness(signed, usual, opinion)
+    # A crowd of copies in the test split must not hide their twin in training.
+    crowded = rows[(rows >= train_count) & (upright.neighbors >= train_count).all(axis=1)]
+    across = yield from search(crowded, among & (np.arange(len(among)) < train_count))
+
+    graphs = [upright, posed, *across, *([opinion] if opinion else [])]
+    found = [likeness.of(rows[:0], rows[:0])]
+    for graph in graphs:
+        for part in blocks(len(graph.rows), _ROWS_PER_STEP):
+            yield Progress("Comparing look-alikes", part.start, len(graph.rows))
+            others = graph.neighbors[part, : _DEPTH if graph is upright else _FEW]
+            found.append(likeness.of(np.repeat(graph.rows[part], others.shape[1]), others.ravel()))
+    return likeness, Pairs.ranked(found)
 
 
 def relation(keys: np.ndarray, poses: np.ndarray) -> str:
