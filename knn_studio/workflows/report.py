@@ -39,7 +39,7 @@ _PAGE = Template("""<!doctype html>
   --line: #dfe3e9; --accent: #2563eb; --alert: #b4400b }
 @media (prefers-color-scheme: dark) { :root { --page: #15171c; --card: #1f232b; --ink: #e8eaee;
   --soft: #9aa3b2; --line: #323845; --accent: #7aa7ff; --alert: #ffa366 } }
-body { max-width: 1180px; margin: 0 auto; padding: 40px 24px; background: var(--page);
+body { max-width: 1200px; margin: 0 auto; padding: 40px 24px; background: var(--page);
   color: var(--ink); font: 15px/1.45 system-ui, sans-serif }
 h1 { margin: 0; font-size: 30px; overflow-wrap: anywhere }
 h2 { margin: 44px 0 0; font-size: 21px }

@@ -4,9 +4,9 @@ import numpy as np
 
 from knn_studio.model.audit.findings import WITNESSES, Finding, Ranked
 
-CUTOFF = 5.0
-# The standard deviation of a normal distribution, in median absolute deviations.
-_NORMAL = 1.4826
+CUTOFF = 4.0
+# The 90th percentile of a normal distribution, in standard deviations.
+_NORMAL = 1.2816
 
 
 def rank_outliers(items: np.ndarray, neighbors: np.ndarray, distances: np.ndarray) -> Ranked:
@@ -20,8 +20,9 @@ def rank_outliers(items: np.ndarray, neighbors: np.ndarray, distances: np.ndarra
     scores = np.full(len(items), np.nan)
     if (known := counts > 0).any():
         gaps = (distances * near).sum(axis=1)[known] / counts[known]
-        middle = np.median(gaps)
-        spread = max(_NORMAL * np.median(np.abs(gaps - middle)), middle / 20)
+        # Distances are skewed, so only their upper half says what is far.
+        middle, high = np.percentile(gaps, [50, 90])
+        spread = max((high - middle) / _NORMAL, middle / 20)
         scores[known] = (gaps - middle) / (spread or 1)
 
     def describe(row: int) -> Finding:

@@ -10,14 +10,15 @@ from knn_studio.model.parallel import blocks
 from knn_studio.model.steps import Progress, Steps
 from knn_studio.model.votes import UNLABELED
 
-# Twins are less than half as far apart as look-alikes.
-CUTOFF = 0.5
+# Twins are well under half as far apart as look-alikes.
+CUTOFF = 0.6
 # Only equal files score 1.
 _HIGHEST = 0.999
 # Look-alikes for each image, and candidates from each further search.
 _DEPTH, _FEW = 10, 3
-# In a crowd of copies the look-alikes are copies too, and no yardstick.
-_LEAST_USUAL = 0.3
+# In a crowd of copies the look-alikes are copies too, so their distance has a floor: half of the
+# dataset's median, and never under this.
+_LEAST_USUAL = 0.15
 # The most that other features can take off a score: few of them recognize a turned copy.
 _VETO = 0.2
 _ROWS_PER_STEP = 10_000
@@ -93,7 +94,8 @@ def find_twins(
 
     upright, posed = yield from search(rows, among)
     usual = np.full(len(signed), np.nan, np.float32)
-    usual[rows] = upright.distances.max(axis=1, initial=0)
+    if len(reach := upright.distances.max(axis=1, initial=0)):
+        usual[rows] = np.maximum(reach, np.median(reach) / 2)
     likeness = Likeness(signed, usual, opinion)
     # A crowd of copies in the test split must not hide their twin in training.
     crowded = rows[(rows >= train_count) & (upright.neighbors >= train_count).all(axis=1)]
