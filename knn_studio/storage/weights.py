@@ -60,7 +60,7 @@ class Published:
         threading.Thread(target=receive, daemon=True).start()
         try:
             while not wait([outcome], POLL_SECONDS).done:
-                yield Progress(task, meter.received, self.size)
+                yield Progress(task, meter.received, self.size, in_bytes=True)
         finally:
             meter.cancelled = True
         if error := outcome.exception():
@@ -70,7 +70,7 @@ class Published:
                 f"Cannot download {self.repository} from Hugging Face. Check that you are online,"
                 f" or choose a folder that holds its {FILE}."
             ) from error
-        yield Progress(task, self.size, self.size)
+        yield Progress(task, self.size, self.size, in_bytes=True)
 
     def _receive(self, meter: Any) -> None:
         # Read on import. A Xet transfer cannot be stopped, and the client's log is not for users.

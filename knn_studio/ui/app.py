@@ -16,7 +16,7 @@ from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.window import Window
 
 
-def run(dataset: Path | None) -> int:
+def show(dataset: Path | None) -> int:
     """Show the window until it is closed, and return the exit code."""
     app = QApplication(["knn-studio"])
     window = start(app, dataset)

@@ -12,10 +12,12 @@ import numpy as np
 from knn_studio.model.edits import NO_EDITS, Edits
 from knn_studio.model.errors import InputError
 from knn_studio.model.metrics import Metric
+from knn_studio.model.pixels import flatten
 from knn_studio.model.votes import UNLABELED, Tally, Weighting, tally
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.images import Source, as_image, fit, read_fitted, read_preview
 from knn_studio.workflows.features.base import Embedding
+from knn_studio.workflows.features.pixels import PIXELS
 
 if TYPE_CHECKING:
     from knn_studio.model.search import NeighborIndex
@@ -151,6 +153,8 @@ class Space:
             return self.embedding.encode(picture[edits.window(picture.shape)])
         if isinstance(query.source, int):
             return self.embedding.vectors[query.source]
+        if self.embedding.features is PIXELS:
+            return flatten(query.pixels)  # Which spares decoding the file again.
         return self.embedding.encode(query.content)
 
     def candidates(self, query: Query, voters_only: bool = True) -> np.ndarray:

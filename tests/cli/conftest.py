@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from knn_studio.cli.main import run
+from knn_studio.__main__ import launch
 
 
 class Command:
@@ -10,7 +10,7 @@ class Command:
         self._capsys = capsys
 
     def text(self, *arguments):
-        assert run([str(argument) for argument in arguments]) == 0
+        assert launch([str(argument) for argument in arguments]) == 0
         return self._capsys.readouterr().out
 
     def json(self, *arguments):
@@ -18,7 +18,7 @@ class Command:
 
     def error(self, *arguments):
         """The one line that bad input gets."""
-        assert run([str(argument) for argument in arguments]) != 0
+        assert launch([str(argument) for argument in arguments]) != 0
         printed = self._capsys.readouterr()
         assert (printed.out, printed.err.count("\n")) == ("", 1)
         return printed.err

@@ -8,6 +8,7 @@ from knn_studio.ui.explore.browser import Browser
 from knn_studio.ui.explore.panel import QueryPanel
 from knn_studio.ui.explore.queue import Queue
 from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.workflows.features.pixels import PIXELS
 
 
 class ExploreView(View):
@@ -45,6 +46,9 @@ class ExploreView(View):
         answer = self.context.querying.answer
         left_out = answer and answer.question.query.in_training
         status = "Exact search" + (" · the query itself is left out" if left_out else "")
+        if answer and answer.space.embedding.features is not PIXELS:
+            embedding = answer.space.embedding
+            status = f"{embedding.features.title} on {embedding.device} · {status}"
         if count := len(self.browser.grid.selected):
             status = f"{count:,} selected · K keeps, X excludes, L relabels"
         self.set_status(status)

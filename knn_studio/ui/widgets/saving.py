@@ -27,6 +27,7 @@ def save_as(context: Context, parent: QWidget, name: str, write: Callable[[Path]
     if path := choose_target(parent, name):
         job = context.job(parent)
         job.finish(lambda: write(path), lambda _: context.told.emit(f"Saved {path}"))
+        job.busy_changed.connect(job.deleteLater)
 
 
 def save_table(
