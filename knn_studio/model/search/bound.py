@@ -4,6 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
+# Enough rows that scoring them for one query is worth a thread.
+TASK_ROWS = 1 << 16
 _SAMPLE_VALUES = 1 << 23
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 from knn_studio.model.parallel import map_blocks
-from knn_studio.model.search.bound import safe_scale, sample_rows
+from knn_studio.model.search.bound import TASK_ROWS, safe_scale, sample_rows
+from knn_studio.model.search.groups import find_groups
 from knn_studio.model.search.inputs import read_only
 from knn_studio.model.search.simd import sum_of_absolute_differences
 
@@ -28,17 +29,18 @@ class ManhattanBound:
         sample = sample_rows(vectors, 128)
         self._scale = safe_scale(sample)
         sample = sample * np.float64(self._scale)
-        self._groups = _find_groups(sample)
+        self._members = find_groups(sample, _MAX_GROUPS)
         self._low = sample.min(axis=0)
         self._span = max(float((sample - self._low).max()), 2.0**-60)
-        self._step = self._span * np.bincount(self._groups).max() / 255
-        self._width = int(self._groups.max()) + 1
-        tiles = map_blocks(lambda tile: self._encode(vectors[tile]), n, _TILE_VALUES // d)
-        self._codes = np.concatenate(tiles)
+        self._step = self._span * (self._members < d).sum(axis=1).max() / 255
+        self._width = len(self._members)
+        self._codes = codes = np.empty((n, self._width), np.uint8)
+        map_blocks(lambda t: np.copyto(codes[t], self._encode(vectors[t])), n, _TILE_VALUES // d)
 
     def scores(self, queries: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(queries), len(self._codes)), np.float32)
-        _compare(self._encode(queries), self._codes, scores)
+        probes, n = self._encode(queries), len(self._codes)
+        scores = np.empty((len(queries), n), np.float32)
+        map_blocks(lambda t: _compare(probes, self._codes, t.start, t.stop, scores), n, TASK_ROWS)
         return scores
 
     def ceilings(self, radii: np.ndarray) -> np.ndarray:
@@ -47,32 +49,9 @@ class ManhattanBound:
             return radii * self._scale / self._step + self._width + 1
 
     def _encode(self, vectors: np.ndarray) -> np.ndarray:
-        sums = np.zeros((len(vectors), self._width))
-        _sum_groups(read_only(vectors), self._scale, self._low, self._span, self._groups, sums)
+        sums = np.empty((len(vectors), self._width))
+        _sum_groups(read_only(vectors), self._scale, self._low, self._span, self._members, sums)
         return (sums / self._step).astype(np.uint8)
-
-
-def _find_groups(sample: np.ndarray) -> np.ndarray:
-    """(d,) the group of each coordinate.
-
-    Each round adds pairs of columns a fixed stride apart, at the stride where the least cancels.
-    On images this finds the pixel beside, the row below and the next color plane by itself.
-    """
-    groups = np.arange(sample.shape[1], dtype=np.uint32)
-    sums = (sample - sample.mean(axis=0)).astype(np.float32)
-    while sums.shape[1] > _MAX_GROUPS:
-        sums = np.pad(sums, ((0, 0), (0, sums.shape[1] % 2)))
-        half = sums.shape[1] // 2
-        strides = [stride for stride in range(1, half + 1) if half % stride == 0]
-        _, stride = max((np.abs(_fold(sums, stride)).sum(), stride) for stride in strides)
-        sums = _fold(sums, stride)
-        groups = groups // (2 * stride) * stride + groups % stride
-    return groups
-
-
-def _fold(columns: np.ndarray, stride: int) -> np.ndarray:
-    pairs = columns.reshape(len(columns), -1, 2, stride)
-    return (pairs[:, :, 0] + pairs[:, :, 1]).reshape(len(columns), -1)
 
 
 @njit(cache=True, nogil=True)
@@ -81,17 +60,25 @@ def _sum_groups(
     scale: float,
     low: np.ndarray,
     span: float,
-    groups: np.ndarray,
+    members: np.ndarray,
     sums: np.ndarray,
 ) -> None:
+    clipped = np.zeros(len(low) + 1)
     for i in range(len(vectors)):
-        for j in range(len(groups)):
-            sums[i, groups[j]] += min(max(vectors[i, j] * scale - low[j], 0.0), span)
+        for j in range(len(low)):
+            clipped[j] = min(max(vectors[i, j] * scale - low[j], 0.0), span)
+        for group in range(len(members)):
+            total = 0.0
+            for place in range(members.shape[1]):
+                total += clipped[members[group, place]]
+            sums[i, group] = total
 
 
 @njit(cache=True, nogil=True)
-def _compare(queries: np.ndarray, codes: np.ndarray, scores: np.ndarray) -> None:
-    for start in range(0, len(codes), _CACHED_ROWS):
+def _compare(
+    queries: np.ndarray, codes: np.ndarray, first: int, stop: int, scores: np.ndarray
+) -> None:
+    for start in range(first, stop, _CACHED_ROWS):
         for i in range(len(queries)):
-            for row in range(start, min(start + _CACHED_ROWS, len(codes))):
+            for row in range(start, min(start + _CACHED_ROWS, stop)):
                 scores[i, row] = sum_of_absolute_differences(queries[i], codes[row])

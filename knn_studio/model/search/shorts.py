@@ -11,6 +11,9 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from knn_studio.model.parallel import map_blocks
+from knn_studio.model.search.bound import TASK_ROWS
+
 # With its remainder and two floats, a sketch then takes 512 bytes.
 MAX_RANK = 251
 # Sketches are scaled to this length, so no sum of products can leave int32.
@@ -40,7 +43,8 @@ class ShortSketches:
         groups = np.zeros((-(-len(pairs) // _GROUP), _GROUP, pairs.shape[1]), np.int32)
         groups.reshape(-1, pairs.shape[1])[: len(pairs)] = pairs
         scores = np.empty((len(pairs), self._count), np.float32)
-        _score(groups, -2 * steps, squares, self._panels, self._steps, self._squares, scores)
+        arrays = groups, -2 * steps, squares, self._panels, self._steps, self._squares, scores
+        map_blocks(lambda rows: _score(rows.start, rows.stop, *arrays), self._count, TASK_ROWS)
         return scores
 
 
@@ -56,6 +60,8 @@ def _rounded(sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def _score(
+    first: int,
+    stop: int,
     groups: np.ndarray,
     factors: np.ndarray,
     offsets: np.ndarray,
@@ -65,7 +71,7 @@ def _score(
     scores: np.ndarray,
 ) -> None:
     sums = np.empty((_GROUP, _TILE), np.int32)
-    for start in range(0, scores.shape[1], _TILE):
+    for start in range(first, stop, _TILE):
         step, square = steps[start:], squares[start:]
         for group in range(len(groups)):
             for place in range(0, _TILE, _PANEL):
