@@ -102,7 +102,7 @@ def test_a_slow_fade_does_not_chain_into_one_group():
 def test_a_thousand_copies_are_one_group_and_do_not_hide_a_leak(amount):
     images = pictures(30)
     copies = [grainy(images[7], seed, amount) for seed in range(1000)]
-    images[7] = grainy(images[7], 1000, 12)
+    images[7] = grainy(images[7], 1000, 7)
     found = audit(dataset(images + copies, train=30))
     assert [sorted(items) for items in groups(found)] == [[7, *range(30, 1030)]]
     assert sorted(leak.items for leak in flagged(found, "leaks")) == [

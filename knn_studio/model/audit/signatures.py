@@ -49,8 +49,16 @@ def _cosines(size: int) -> np.ndarray:
 
 def unoriented(signed: np.ndarray) -> np.ndarray:
     """Short vectors that are the same however their images are mirrored or turned."""
-    one, other = np.abs(signed[:, _COARSE]), np.abs(signed[:, _TRANSPOSED[_COARSE]])
-    return np.where((_DOWN < _ACROSS)[_COARSE], np.minimum(one, other), np.maximum(one, other))
+    vectors = np.empty((len(signed), _COARSE.sum()), np.float32)
+
+    def work(part: slice) -> None:
+        sizes = np.abs(signed[part])
+        one, other = sizes[:, _COARSE], sizes[:, _TRANSPOSED[_COARSE]]
+        upper = (_DOWN < _ACROSS)[_COARSE]
+        vectors[part] = np.where(upper, np.minimum(one, other), np.maximum(one, other))
+
+    map_blocks(work, len(signed), 8192)
+    return vectors
 
 
 def compare(
