@@ -27,6 +27,8 @@ class Context(QObject):
         super().__init__(parent)
         self.studio = Studio(self, settings)
         self.featuring = Featuring(self, self.studio)
+        self.studio.dataset_changed.connect(self.featuring.resume)
+        self.comparing = Featuring(self, self.studio)  # Apart, so that neither cancels the other.
         self.querying = Querying(self, self.studio)
         self.editing = Editing(self, self.studio)
         self.thumbnails = Thumbnails(self, self.studio)
@@ -50,8 +52,9 @@ class View(QWidget):
 
     hint: str
     takes_images = True
+    first_focus: QWidget | None = None
     controls: QWidget | None = None  # Shown in the top bar in place of the neighbor settings.
-    status_changed = Signal(str)
+    status_changed = Signal()
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -60,11 +63,15 @@ class View(QWidget):
 
     def set_status(self, status: str) -> None:
         self.status = status
-        self.status_changed.emit(status)
+        self.status_changed.emit()
 
     def selection(self) -> list[int]:
         """The items that Keep, Exclude and Relabel act on."""
         return []
+
+    def relabel_outside(self) -> bool:
+        """Relabel a selected image that is not the dataset's, and say whether there was one."""
+        return False
 
     def suggestion(self, item: int) -> int:
         """The class that the view suggests for an item, if any."""

@@ -48,7 +48,9 @@ class Editing(QObject):
         return self._studio.decisions.get(item, Decision()).label
 
     def _edit(self, verb: str, changes: Changes) -> None:
-        if changes and self._apply(verb, changes, self._undo):
+        if not changes:
+            self.told.emit("Nothing to do: first select images of the dataset.")
+        elif self._apply(verb, changes, self._undo):
             self._redo.clear()
 
     def _apply(self, verb: str, changes: Changes, way_back: list[Changes]) -> bool:

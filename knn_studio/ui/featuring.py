@@ -28,7 +28,8 @@ class Featuring(QObject):
         self._studio = studio
         self.job = Job(self)
         self.job.failed.connect(studio.failed)
-        studio.dataset_changed.connect(self._start_over)
+        studio.dataset_changed.connect(self.job.cancel)
+        studio.dataset_changed.connect(self.withdrawn)
 
     def use(self, wanted: str | Features) -> None:
         """Switch to a feature set, once its vectors are there."""
@@ -69,9 +70,8 @@ class Featuring(QObject):
 
         self.job.start(lambda: features.embed(dataset), keep)
 
-    def _start_over(self) -> None:
-        self.job.cancel()
-        self.withdrawn.emit()
+    def resume(self) -> None:
+        """Return to a dataset's last features, or offer better ones for photos."""
         studio = self._studio
         assert studio.dataset
         last = studio.settings.read(studio.dataset_key("features"), "")
@@ -86,4 +86,4 @@ class Featuring(QObject):
 
 def _cost(plan: Plan) -> str:
     download = f"a download of {megabytes(plan.download)} and " if plan.download else ""
-    return f"{download}{duration(plan.seconds)} for {counted(plan.images, 'image')}"
+    return f"{download}{duration(plan.seconds)} to compute {counted(plan.images, 'image')}"

@@ -1,6 +1,7 @@
 """Predictions for a folder of new images."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from knn_studio.model.parallel import blocks, map_blocks
 from knn_studio.model.steps import Progress, Steps
 from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.decisions import Decision, read_decisions, write_decisions
 from knn_studio.storage.images import Source, to_png
 from knn_studio.storage.opening import load_dataset
 from knn_studio.workflows.evaluate import voter_count
@@ -21,10 +23,19 @@ BATCH = 16
 
 @dataclass(frozen=True, eq=False)
 class Labeling:
-    """The predictions' items are those of `images`, the new folder."""
+    """The predictions' items are those of `images`, the new folder.
+
+    The user's `corrections` are stored as edits of that folder.
+    """
 
     images: Dataset
     predictions: Predictions
+    corrections: dict[int, str]
+
+    def corrected(self, items: Iterable[int], name: str) -> "Labeling":
+        changes = dict.fromkeys(items, name)
+        write_decisions(self.images, dict.fromkeys(changes, Decision(name)))
+        return replace(self, corrections=self.corrections | changes)
 
     def source(self, item: int) -> Source:
         files = self.images.files
@@ -34,7 +45,7 @@ class Labeling:
 def label_folder(space: Space, folder: Path, depth: int) -> Steps[Labeling]:
     """Every image of a folder, or of any other kind of dataset, is treated as a query."""
     depth = min(depth, voter_count(space.dataset, "test"))
-    images = yield from load_dataset(folder)
+    images = yield from load_dataset(folder, edits=False)
     whole = images.items.images if images.originals is None else images.originals
     pictures, items = images.files or whole, np.arange(len(images.items))
     vectors = np.empty(
@@ -50,4 +61,5 @@ def label_folder(space: Space, folder: Path, depth: int) -> Steps[Labeling]:
         map_blocks(partial(encode, part.start), part.stop - part.start, BATCH // 4)
     given = np.full(len(items), UNLABELED)
     found = yield from predict(space, "Labeling", items, given, depth, vectors.__getitem__)
-    return Labeling(images, found)
+    decisions = read_decisions(images).items()
+    return Labeling(images, found, {item: each.label for item, each in decisions if each.label})

@@ -3,6 +3,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+import knn_studio as ks
+from knn_studio.ui.widgets.saving import kept_model
 from tests.pictures import noise, save, save_idx
 
 
@@ -95,5 +97,5 @@ def test_pause_resume_and_stop_keep_the_model(user, view):
         designer.start.click()
         assert designer.start.text() == "Resume"
     user.click(designer.stop)
-    assert state.model.classes == ["0", "1"]
+    assert ks.load_cnn(kept_model(".safetensors")).classes == ["0", "1"]
     assert designer.start.text() == "Start training"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 import knn_studio as ks
 from tests.pictures import noise, save, save_idx
@@ -67,6 +67,13 @@ def test_new_images_are_labeled_least_certain_first(user, view, tmp_path, monkey
     assert [view.review.grid.tile_at(n).caption for n in range(2)] == ["cat", "dog"]
     rows = read(user.export(view.export, "Labels", tmp_path / "out.csv"))
     assert rows[1:] == [["'=unsure.png", "cat", "0.3333"], ["sure.png", "dog", "1.0"]]
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("panda", True))
+    user.press(view.review.grid, "l")
+    user.choose(user.window.topbar.distance, "L1")
+    assert read(user.export(view.export, "Labels", tmp_path / "out.csv"))[1][1:] == [
+        "panda",
+        "corrected",
+    ]
 
 
 def test_exports(user, view, tmp_path):

@@ -1,8 +1,9 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
 import knn_studio as ks
+from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.skipped import SkippedDialog
 from knn_studio.ui.theme import class_color
 from knn_studio.ui.widgets.painting import to_qimage
@@ -115,16 +116,22 @@ def test_paste_and_the_file_dialog(user, panel, black, monkeypatch):
 def test_edits_change_the_query_as_they_are_dragged(user, panel, tmp_path):
     image, editor = noise(10, 10), panel.editor
     user.drop(save(tmp_path / "noise.png", image))
+
+    def pixel(row, column):
+        return editor.picture.pixels_rect(row, column).center().toPoint()
+
     user.click(editor.flip)
     user.click(editor.invert)
     assert (user.querying.answer.pixels == 255 - image[:, ::-1]).all()
     user.click(editor.reset)
     user.click(editor.tools["shift"])
-    user.drag(editor.picture, QPoint(20, 20), QPoint(59, 20))
+    user.drag(editor.picture, pixel(5, 1), pixel(5, 3))
     assert (user.querying.answer.pixels[:, 2:] == image[:, :-2]).all()
     user.click(editor.reset)
     user.click(editor.tools["crop"])
-    user.drag(editor.picture, QPoint(1, 1), QPoint(19, 19))
+    user.drag(
+        editor.picture, QPoint(1, 1), editor.picture.pixels_rect(0, 0).bottomRight().toPoint()
+    )
     assert (user.querying.answer.pixels == image[0, 0]).all()
     user.click(editor.tools["brighten"])
     user.drag(editor.picture, QPoint(99, 1), QPoint(99, 300))
@@ -202,3 +209,21 @@ def test_settings_of_version_1_open_and_bad_values_fall_back(launch, tmp_path):
     studio = launch().studio
     assert (studio.k, studio.metric, studio.weighting) == (12, "l2", "distance")
     assert [path.name for path in studio.settings.recent] == ["a", "b"]
+
+
+@pytest.mark.parametrize("title", [page.title for page in PAGES])
+def test_tab_reaches_every_button(user, panel, title):
+    view = user.window.show_view(title)
+    user.wait()
+    reached = set()
+    for _ in range(120):
+        user.qtbot.keyClick(QApplication.focusWidget() or user.window, Qt.Key.Key_Tab)
+        reached.add(QApplication.focusWidget())
+    # Within a group of buttons, Tab stops at one and the arrow keys do the rest.
+    groups = {getattr(each, "group", lambda: None)() for each in reached} - {None}
+    usable = [
+        each for each in view.findChildren(QPushButton) if each.isVisible() and each.isEnabled()
+    ]
+    assert [
+        each.text() for each in usable if each not in reached and each.group() not in groups
+    ] == []

@@ -66,3 +66,9 @@ def test_a_bad_file_keeps_the_features_and_embeddings_refuse_outside_images(
     user.drop(black)
     assert user.window.error.isVisible()
     assert user.querying.answer is answer
+
+
+def test_comparing_leaves_an_offer_standing(user, tmp_path):
+    user.drop(save_tree(tmp_path / "set", NAMES, 100, 150))
+    user.click(user.window.view.panel.neighbors.compare)
+    assert user.window.offer.isVisible()

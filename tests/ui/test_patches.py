@@ -44,7 +44,7 @@ def test_train_vote_save_and_load(user, view, tmp_path, monkeypatch):
     picture[:, 7:] += 150
     user.drop(save(tmp_path / "mostly dark.png", picture))
     user.click(voting.full.buttons[True])
-    assert (voting.headline.word, voting.used.text()) == ("dark", "63 of 63 windows voted")
+    assert (voting.headline.word, voting.used.text()) == ("dark", "63 of 63 windows of 2 × 2 voted")
     user.point(voting.map, voting.map.pixels_rect(4, 9).center())
     assert voting.says.text() == "This window says light."
 

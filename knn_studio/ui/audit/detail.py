@@ -65,6 +65,6 @@ class Detail(QFrame):
                 item = self._items[number]
                 picture.image = thumbnails.image(item, 250 * self.devicePixelRatioF())
                 picture.crisp = thumbnails.crisp(item)
-                name.setText(" · ".join(item_tile(dataset, item).tip))
+                name.setText(" · ".join(item_tile(dataset, item).tip[::-1]))
             name.setToolTip(tooltip(name.text()))
             picture.update()

@@ -97,7 +97,7 @@ class Rows(Grid):
             names.setHeight(20)
             for number, item in enumerate(finding.items):
                 name = self._studio.dataset.items.names[item]
-                painter.text(names.translated(0, 20 * number), name, theme.muted)
+                painter.text(names.translated(0, 20 * number), name, theme.muted, name=True)
 
     def title(self, finding: Finding) -> str:
         assert self._studio.dataset

@@ -58,11 +58,15 @@ class Auditing(QObject):
 
     def pending(self, topic: Topic) -> list[Finding]:
         """The findings that pass, less those that the user has dealt with."""
-        reviewed = self._studio.decisions
+        if not (dataset := self._studio.dataset):
+            return []
+        reviewed, included = dataset.reviewed, dataset.included
 
         def is_open(finding: Finding) -> bool:
             if topic == "duplicates":
-                return sum(item not in reviewed for item in finding.items) > 1
+                left = [item for item in finding.items if included[item]]
+                waiting = sum(item not in reviewed for item in left)
+                return len(left) > 1 and waiting > (0 if finding.conflict else 1)
             return finding.items[0] not in reviewed
 
         ranked, known, count = (

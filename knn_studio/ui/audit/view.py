@@ -57,7 +57,11 @@ class AuditView(View):
             "primary",
         )
         header = row(
-            3, (column(self.about, self.leaks, gap=2), 1), label("Cut-off", "muted"), self.cutoff, 6
+            3,
+            (column(self.about, self.leaks, gap=2), 1),
+            label("Look at the top", "muted"),
+            self.cutoff,
+            6,
         )
         findings = frame(column(header, (self.rows, 1), margin=(12, 10, 6, 6)), "card")
         body = column(
@@ -66,9 +70,9 @@ class AuditView(View):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.waiting)
         self._pages.addWidget(frame(body))
-        banners = (ProgressBanner(state.job), ProgressBanner(copying), self.unfinished)
-        self.setLayout(column(*banners, (self._pages, 1)))
-        self.setFocusProxy(self.rows)
+        progress = (ProgressBanner(state.job), ProgressBanner(copying))
+        self.setLayout(column(self.unfinished, (self._pages, 1), *progress, gap=0))
+        self.first_focus = self.rows
 
         self.topic.chosen.connect(self._choose)
         self.cutoff.chosen.connect(lambda count: state.set_cutoff(self.topic.value, count))
@@ -104,11 +108,12 @@ class AuditView(View):
             self._chosen = True
             self.topic.show_value(next((topic for topic in TOPICS if pending[topic]), "labels"))
         topic = self.topic.value
-        self.about.setText(TOPICS[topic][1])
+        done = state.cutoff(topic) - len(pending[topic])
+        self.about.setText(TOPICS[topic][1] + f" Already reviewed: {done:,}." * bool(done))
         self.leaks.setVisible(topic == "leaks")
         self.cutoff.show_value(state.cutoff(topic), state.reach(topic))
         more = state.cutoff(topic) < state.reach(topic)
-        self.rows.empty_text = "Nothing to review." + " Move the cut-off to look further." * more
+        self.rows.empty_text = "Nothing to review." + " The slider looks further down." * more
         self.rows.show_findings(topic, pending[topic])
         self._suggested = self.rows.suggestions()
         self._show_detail()

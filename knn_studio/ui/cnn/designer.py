@@ -1,16 +1,14 @@
 """The network's shape, and the buttons that start, pause and stop its training."""
 
-from pathlib import Path
-
-from PySide6.QtWidgets import QFileDialog, QFrame, QProgressBar, QSpinBox
+from PySide6.QtWidgets import QFrame, QProgressBar, QSpinBox
 
 from knn_studio.model.cnn.recipe import Recipe, most_blocks
 from knn_studio.model.errors import InputError
-from knn_studio.ui.cnn.state import Learning
+from knn_studio.ui.cnn.state import SUFFIX, Learning
 from knn_studio.ui.context import Context
 from knn_studio.ui.widgets.controls import button, spin_box
 from knn_studio.ui.widgets.layouts import column, frame, row
-from knn_studio.ui.widgets.saving import save_as
+from knn_studio.ui.widgets.saving import choose_model, save_as
 from knn_studio.ui.widgets.text import duration, label
 from knn_studio.workflows.cnn import estimate_seconds
 
@@ -118,9 +116,17 @@ class Designer(QFrame):
         self.load.setEnabled(idle)
         for each in (self.use, self.save):
             each.setEnabled(bool(state.model))
-        self.status.setText(self._cost if idle else now.task if now else "Getting ready…")
+        self.status.setText(self._cost if idle else self._position())
         self._bar.setVisible(not idle)
         self._bar.setValue(100 * now.done // max(now.total, 1) if now else 0)
+
+    def _position(self) -> str:
+        now, training = self._state.progress, self._state.training
+        if not (now and training):
+            return "Getting ready…"
+        if not now.partial:
+            return f"{now.task}…"
+        return f"Epoch {training.epochs * now.done / now.total:.1f} of {training.epochs}"
 
     def _start_or_pause(self) -> None:
         if self._state.job.busy:
@@ -132,11 +138,11 @@ class Designer(QFrame):
 
     def _save(self) -> None:
         assert self._state.model
-        save_as(self._context, self, "network.safetensors", self._state.model.save)
+        save_as(self._context, self, f"network{SUFFIX}", self._state.model.save)
 
     def _load(self) -> None:
-        if file := QFileDialog.getOpenFileName(self, "Load a network", filter="*.safetensors")[0]:
-            self._state.load(Path(file))
+        if file := choose_model(self, SUFFIX):
+            self._state.load(file)
 
 
 def _boxes(defaults: tuple[int, ...], count: int, name: str) -> list[QSpinBox]:

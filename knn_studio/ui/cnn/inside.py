@@ -81,8 +81,14 @@ class InsidePage(QWidget):
             Sheet("Patches that excite the filter most"),
         )
         self._maps_title, self._patches_title = Elided(role="heading"), Elided(role="heading")
+        self._origin = Elided(role="caption")
         pictures = row(self.picture, self.saliency)
-        answer = column(label("Its answer", "heading"), (pictures, 3), (self.bars, 2), margin=12)
+        answer = column(
+            row(label("Its answer", "heading"), ..., self._origin),
+            (pictures, 3),
+            (self.bars, 2),
+            margin=12,
+        )
         left = column(
             (frame(answer, "card"), 6), (frame(row(self.layers, margin=8), "card"), 5), gap=10
         )
@@ -90,7 +96,9 @@ class InsidePage(QWidget):
         patches = frame(column(self._patches_title, (self.patches, 1), margin=12), "card")
         self._pages = QStackedLayout(self)
         self._pages.addWidget(
-            Placeholder("Train or load a network on the Train page to look inside it.")
+            Placeholder(
+                "Once a network is trained or loaded on the Train page, look inside it here."
+            )
         )
         self._pages.addWidget(
             frame(row((left, 2), (column((maps, 3), (patches, 1), gap=10), 3), gap=10))
@@ -117,6 +125,7 @@ class InsidePage(QWidget):
 
     def _start_over(self) -> None:
         self.look = None
+        self._origin.setText(self._state.origin)
         self._pages.setCurrentIndex(0)
         self._forget_patches()
         if self._query:

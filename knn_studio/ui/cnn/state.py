@@ -7,8 +7,11 @@ from PySide6.QtCore import QObject, Signal
 from knn_studio.model.cnn.recipe import Recipe
 from knn_studio.model.steps import Progress
 from knn_studio.ui.context import Context
+from knn_studio.ui.widgets.saving import keep_model
 from knn_studio.workflows.cnn import Snapshot, TrainedCNN, Training, load_cnn
 from knn_studio.workflows.features.trained import TrainedFeatures
+
+SUFFIX = ".safetensors"
 
 
 class Learning(QObject):
@@ -24,6 +27,7 @@ class Learning(QObject):
         self.progress: Progress | None = None
         self.snapshot: Snapshot | None = None
         self.model: TrainedCNN | None = None
+        self.origin = ""  # What the network that is shown was trained on, or loaded from.
         self.finishing, self._count = False, 0
         self.job, self._loading = context.job(self), context.job(self)
         self.job.progressed.connect(self._advance)
@@ -36,6 +40,7 @@ class Learning(QObject):
 
     def _begin(self, training: Training) -> None:
         self.training, self.snapshot, self.progress = training, None, None
+        self.origin = f"Trained on {training.dataset.name}"
         self.resume()
 
     def resume(self) -> None:
@@ -46,12 +51,12 @@ class Learning(QObject):
         """End the run where it is, and keep the network."""
         assert self.training
         self.finishing = True
-        self.job.start(self.training.finish, self._adopt)
+        self.job.start(self.training.finish, self._keep)
         self.changed.emit()
 
     def load(self, path: Path) -> None:
         def adopt(model: TrainedCNN) -> None:
-            self.snapshot = None
+            self.snapshot, self.origin = None, f"Loaded from {path.name}"
             self._adopt(model)
 
         self._loading.start(lambda: load_cnn(path), adopt)
@@ -69,6 +74,10 @@ class Learning(QObject):
     def _abandon(self) -> None:
         self.training, self.progress, self.finishing = None, None, False
         self.changed.emit()
+
+    def _keep(self, model: TrainedCNN) -> None:
+        keep_model(self._context, self, SUFFIX, model.save)
+        self._adopt(model)
 
     def _adopt(self, model: TrainedCNN) -> None:
         self.model, self._count = model, self._count + 1

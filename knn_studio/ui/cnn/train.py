@@ -11,7 +11,7 @@ from knn_studio.ui.widgets.figure import Figure
 from knn_studio.ui.widgets.layouts import column, frame, row
 from knn_studio.ui.widgets.plot import Plot
 from knn_studio.ui.widgets.sheet import Sheet
-from knn_studio.ui.widgets.text import label, percent
+from knn_studio.ui.widgets.text import Elided, label, percent
 
 
 def filter_pictures(filters: np.ndarray) -> np.ndarray:
@@ -32,6 +32,7 @@ class TrainPage(QWidget):
         self._plots[1].show_percent()
         self.filters = Sheet("First filters", pickable=False)
         self.filters.empty_text = "Start training to watch random filters turn into detectors."
+        self.origin = Elided(role="heading")
         headers = (row(self.loss), row((self.validation, 1), (self.test, 1)))
         cards = []
         for header, plot in zip(headers, self._plots, strict=True):
@@ -40,7 +41,7 @@ class TrainPage(QWidget):
             cards.append((frame(column(header, (plot, 1), margin=12), "card"), 1))
         heading = label("Filters of the first layer", "heading")
         filters = frame(column(heading, (self.filters, 1), margin=12), "card")
-        live = column((row(*cards, gap=10), 3), (filters, 2), gap=10)
+        live = column(self.origin, (row(*cards, gap=10), 3), (filters, 2), gap=10)
         self.setLayout(row(self.designer, (live, 1), gap=10))
         state.changed.connect(self._refresh)
         self._refresh()
@@ -48,6 +49,7 @@ class TrainPage(QWidget):
     def _refresh(self) -> None:
         snapshot = self._state.snapshot
         model = None if self._state.training else self._state.model
+        self.origin.setText(self._state.origin if snapshot or model else "Not trained yet")
         curves = (snapshot.losses, snapshot.validation) if snapshot else ((np.empty(0),) * 2,) * 2
         for plot, (epochs, values), color in zip(
             self._plots, curves, ("bad", "accent"), strict=True

@@ -12,11 +12,15 @@ from knn_studio.ui.widgets.layouts import frame, row
 from knn_studio.ui.widgets.pictureview import PictureView
 from knn_studio.workflows.query import Query
 
+HINTS = (
+    "Point at a pixel to see its sum. Drop a picture, or press N for another from the dataset",
+    "Validation images are held back from training. Test images are used once, at the end",
+    "Pick a layer, then a feature map. Drop a picture, or press N for another from the dataset",
+)
+
 
 class CNNView(PictureView):
-    hint = (
-        "Point at a pixel to see its sum. Drop a picture, or press N for another from the dataset"
-    )
+    hint = HINTS[0]
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -29,7 +33,12 @@ class CNNView(PictureView):
         for page in (self.filters, self.train, self.inside):
             pages.addWidget(page)
         self.tabs.chosen.connect(pages.setCurrentIndex)
+        self.tabs.chosen.connect(self._advise)
         self.take_query()
+
+    def _advise(self, page: int) -> None:
+        self.hint = HINTS[page]
+        self.status_changed.emit()
 
     def show_query(self, query: Query) -> None:
         self.filters.show_picture(query.picture)

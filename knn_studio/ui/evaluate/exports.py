@@ -67,8 +67,10 @@ def new_labels(state: Evaluating, studio: Studio) -> Sheet:
     assert labeling and dataset
     (predicted, shares), names = state.verdicts(labeling.predictions), labeling.images.items.names
     rows = (
-        (names[item], dataset.classes[predicted[item]], round(float(shares[item]), 4))
-        for item in np.argsort(shares, kind="stable")
+        (names[item], labeling.corrections[item], "corrected")
+        if item in labeling.corrections
+        else (names[item], dataset.classes[predicted[item]], round(float(shares[item]), 4))
+        for item in np.argsort(shares, kind="stable").tolist()
     )
     return ["path", "label", "confidence"], rows
 

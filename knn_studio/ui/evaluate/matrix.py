@@ -55,7 +55,7 @@ class Matrix(Canvas):
         return list(dict.fromkeys(pairs.ravel().tolist()))[: self.room]
 
     def _grid(self, count: int) -> QRectF:
-        left = min(110, self.width() * 0.22)
+        left = self.width() * (0.3 if max(map(len, self._names), default=0) > 14 else 0.2)
         width = min(self.width() - left - SIDE, 110 * count)
         return QRectF(left, TOP, width, min(self.height() - TOP - BOTTOM, 70 * count))
 
@@ -86,7 +86,9 @@ class Matrix(Canvas):
         shades = np.empty((count, count, 4), np.uint8)
         shades[...] = rgba(theme.bad)
         shades[np.diag_indices(count)] = rgba(theme.accent)
-        shades[..., 3] = 200 * np.sqrt(counts / sizes)
+        shades[..., 3] = (counts > 0) * (200 * np.sqrt(counts / sizes)).clip(
+            90 if count > self.room else 0
+        )
         painter.box(grid, theme.page)
         painter.drawImage(grid, to_qimage(shades))
         first = self._place(grid, count, 0, 0)
@@ -120,7 +122,7 @@ class Matrix(Canvas):
         for place, label in enumerate(classes):
             cell, name = self._place(grid, len(classes), place, place), self._names[label]
             top, height, left, width = cell.y(), cell.height(), cell.x(), cell.width()
-            painter.text(QRectF(0, top, grid.x() - 10, height), name, align=RIGHT, size=11)
+            painter.text(QRectF(0, top, grid.x() - 10, height), name, None, RIGHT, 11, name=True)
             painter.box(QRectF(grid.x() - 5, top + 1, 3, height - 2), class_color(label), 1)
             painter.box(QRectF(left + 1, TOP - 5, width - 2, 3), class_color(label), 1)
             painter.text(
@@ -129,12 +131,12 @@ class Matrix(Canvas):
             below = percent(precision[label], 0).removesuffix("" if width > 30 else "%")
             painter.text(QRectF(left, grid.bottom(), width, BOTTOM), below, muted, CENTER, 10)
             if width > 64:
-                painter.text(QRectF(left, TOP - 24, width, 16), name, align=CENTER, size=11)
+                painter.text(QRectF(left, TOP - 24, width, 16), name, None, CENTER, 11, name=True)
                 continue
             painter.save()
             painter.translate(cell.center().x() - 4, TOP - 11)
             painter.rotate(-33)
-            painter.text(QRectF(0, -7, 58, 14), name, size=10)
+            painter.text(QRectF(0, -7, 58, 14), name, size=10, name=True)
             painter.restore()
 
     def _pick(self, cell: Cell | None) -> None:

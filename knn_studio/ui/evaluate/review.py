@@ -5,13 +5,15 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QFileDialog, QFrame
 
+from knn_studio.model.votes import UNLABELED
 from knn_studio.ui.context import Context
 from knn_studio.ui.evaluate.matrix import Cell
 from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.widgets.controls import Switch, button
 from knn_studio.ui.widgets.evidence import Evidence
 from knn_studio.ui.widgets.grid import Tile
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.review import ask_class
 from knn_studio.ui.widgets.text import Elided, counted, percent
 from knn_studio.workflows.predictions import Predictions
 
@@ -32,8 +34,16 @@ class Review(QFrame):
             Evidence(context),
         )
         self.grid.set_side(84)
-        header = row(3, (self.heading, 1), self.choose, self.mode, 6)
-        self.setLayout(column(header, (self.grid, 1), self.evidence, gap=6, margin=(9, 8, 6, 6)))
+        header = row(3, (self.heading, 1), self.mode, 6)
+        self._skipped, self.fix = (
+            Elided(role="caption"),
+            button("Correct…  L", self.correct, "link"),
+        )
+        self._tools = frame(row(self.choose, self.fix, (self._skipped, 1)))
+        self._tools.hide()
+        self.setLayout(
+            column(header, self._tools, (self.grid, 1), self.evidence, gap=6, margin=(9, 8, 6, 6))
+        )
         self.mode.chosen.connect(self._switch)
         self.grid.picked.connect(lambda place: self.evidence.explain(self._tile(place).source))
         self.grid.activated.connect(
@@ -46,6 +56,16 @@ class Review(QFrame):
         self._cell = cell
         self.mode.show_value("mistakes")
         self._restart()
+
+    def correct(self) -> bool:
+        """Ask for the class of the selected new images, if new images are shown."""
+        dataset, places = self._studio.dataset, sorted(self.grid.selected) or [self.grid.current]
+        if not (dataset and self.mode.value == "new" and self._found and places[0] >= 0):
+            return False
+        rows = self._rows[places]
+        if name := ask_class(self, dataset.classes, len(rows), int(self._predicted[rows[0]])):
+            self._state.correct(rows.tolist(), name)
+        return True
 
     def _switch(self, mode: str) -> None:
         self._cell = None
@@ -73,7 +93,11 @@ class Review(QFrame):
             else -1
         )
         self._found = found = labeling.predictions if labeling else None if new else state.shown
-        self.choose.setVisible(new)
+        self._tools.setVisible(new)
+        skipped = [file.path for file in labeling.images.skipped] if labeling else []
+        self._skipped.setText(
+            f"{len(skipped):,} unreadable: {', '.join(skipped[:9])}" if skipped else ""
+        )
         if not (found and dataset):
             self.heading.setText("")
             self.grid.empty_text = "Choose a folder of images to label." if new else ""
@@ -81,9 +105,8 @@ class Review(QFrame):
             return
         self._predicted, self._shares = predicted, shares = state.verdicts(found)
         if labeling:
-            rows, skipped = np.arange(len(found)), len(labeling.images.skipped)
+            rows = np.arange(len(found))
             title = f"{counted(len(rows), 'image')}, least certain first"
-            title += f"; {skipped:,} unreadable" if skipped else ""
         elif self._cell and max(self._cell) < len(dataset.classes):
             rows = np.flatnonzero((found.given == self._cell[0]) & (predicted == self._cell[1]))
             given, taken = (dataset.classes[label] for label in self._cell)
@@ -114,7 +137,9 @@ class Review(QFrame):
         verdict = f"Predicted as {name}, with {share} of the vote"
         if labeling and found is labeling.predictions:
             tip = (labeling.images.items.names[item], verdict)
-            return Tile(labeling.source(item), label, tip, share, name)
+            if own := labeling.corrections.get(item):
+                label = dataset.classes.index(own) if own in dataset.classes else UNLABELED
+            return Tile(labeling.source(item), label, tip, "✓" if own else share, own or name)
         given = int(found.given[at])
         tip = (f"{dataset.items.names[item]}, labeled {dataset.classes[given]}", verdict)
         return Tile(item, given, tip, share, name if given == label else f"as {name}")

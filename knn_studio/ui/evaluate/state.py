@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from knn_studio.model.errors import InputError
 from knn_studio.model.metrics import Metric
 from knn_studio.model.scores import Confusion
 from knn_studio.model.steps import Progress
@@ -129,6 +130,15 @@ class Evaluating(QObject):
             self.changed.emit()
 
         self.labeling_job.start(lambda: label_folder(space, folder, MAX_K), keep)
+
+    def correct(self, items: list[int], name: str) -> None:
+        """Overrule the prediction for some of the new images."""
+        assert self.labeling
+        try:
+            self.labeling = self.labeling.corrected(items, name)
+        except InputError as error:
+            self._studio.failed.emit(str(error))
+        self.changed.emit()
 
     def _start_over(self) -> None:
         dataset = self._studio.dataset

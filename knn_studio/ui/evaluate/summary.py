@@ -62,6 +62,7 @@ class Summary(QFrame):
         self.ranking.set_rows(rows)
         if not (scores and dataset and state.shown):
             self.heading.setText("")
+            self.accuracy.caption.setText("Accuracy")
             for figure in (self.accuracy, self.balanced, self.baseline):
                 figure.show_text(None)
             return

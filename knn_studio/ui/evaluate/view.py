@@ -77,9 +77,9 @@ class EvaluateView(View):
         self._pages = QStackedWidget()
         self._pages.addWidget(frame(row((left, 1), (right, 1), gap=10)))
         self._pages.addWidget(self.problem)
-        banners = (self.notes, self.unfinished, self.progress, ProgressBanner(state.labeling_job))
-        self.setLayout(column(*banners, (self._pages, 1)))
-        self.setFocusProxy(self.classes.matrix)
+        progress = (self.progress, ProgressBanner(state.labeling_job))
+        self.setLayout(column(self.notes, self.unfinished, (self._pages, 1), *progress, gap=0))
+        self.first_focus = self.classes.matrix
         studio = context.studio
         self.classes.picked.connect(self.review.show_cell)
         state.changed.connect(self._refresh)
@@ -90,6 +90,9 @@ class EvaluateView(View):
 
     def selection(self) -> list[int]:
         return self.review.grid.selected_items()
+
+    def relabel_outside(self) -> bool:
+        return self.review.correct()
 
     def _save(self, name: str, sheet: Callable[[Evaluating, Studio], exports.Sheet]) -> None:
         save_table(self.context, self, name, *sheet(self.state, self.context.studio))

@@ -12,8 +12,8 @@ from knn_studio.workflows.query import Neighbors
 class Comparison(NeighborRow):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "Neighbors under the other features")
-        self._featuring = context.featuring
-        self._other = ""
+        self._featuring = context.comparing
+        self._other, self.paired = "", True
         self._job = context.job(self)
         self.choice = FeatureChoice(self._studio, "Features to compare with")
         self.header.insertWidget(0, self.choice)

@@ -1,8 +1,8 @@
 """The query beside one neighbor: where they differ, and how near it is among all images."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QResizeEvent, QShortcut
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from knn_studio.model.pixels import difference
@@ -58,24 +58,38 @@ class Histogram(Canvas):
 
 
 class Inspector(QWidget):
+    stepped = Signal(int)
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._querying, self._thumbnails = context.querying, context.thumbnails
         self.rank = 0
         self.heading, self._name = label(role="heading"), Elided(role="caption")
         self.enlarge = IconButton("arrow-expand", "Enlarge the comparison", checkable=True)
+        self.steps = (
+            IconButton("chevron-left", "Previous neighbor"),
+            IconButton("chevron-right", "Next neighbor"),
+        )
         self.query, self.neighbor = Picture("query"), Picture("neighbor")
         self.heat, self.histogram = Picture("difference", crisp=True), Histogram()
         describe(self.heat, "Difference", "Bright where the two images' pixels differ most.")
         self._body = row(
             (row(self.query, self.neighbor, self.heat), 5), (self.histogram, 4), gap=18
         )
-        header = row(self.heading, (self._name, 1), self.enlarge, gap=10)
+        header = row(self.heading, (self._name, 1), row(*self.steps, self.enlarge, gap=0), gap=10)
         self.setLayout(column(header, (self._body, 1), gap=4))
         self._measuring = Job(self)
         self._querying.answer_changed.connect(self._measure)
         self._thumbnails.arrived.connect(self._show_neighbor)
         self.enlarge.toggled.connect(self._arrange)
+        self.steps[0].clicked.connect(lambda: self._step(-1))
+        self.steps[1].clicked.connect(lambda: self._step(1))
+        QShortcut(Qt.Key.Key_Escape, self).activated.connect(lambda: self.enlarge.setChecked(False))
+
+    def _step(self, step: int) -> None:
+        if (answer := self._querying.answer) and 0 <= self.rank + step < len(answer.neighbors):
+            self.inspect(self.rank + step)
+            self.stepped.emit(self.rank)
 
     def inspect(self, rank: int) -> None:
         self.rank, answer = rank, self._querying.answer

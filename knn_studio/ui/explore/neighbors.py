@@ -13,6 +13,8 @@ from knn_studio.ui.widgets.tiles import neighbor_tile
 from knn_studio.workflows.query import Neighbors
 
 FEWEST_DIMMED, FEWEST_TILES = 1, 10
+# When two lists are compared, their tiles have one size, so that the ranks line up.
+PAIRED_SIDE = 84
 
 
 class NeighborRow(QWidget):
@@ -22,6 +24,7 @@ class NeighborRow(QWidget):
         super().__init__()
         self._studio, self._querying = context.studio, context.querying
         self._near: Neighbors | None = None
+        self.paired = False
         self.heading, self._hint = Elided(role="heading"), Elided(role="caption")
         self.grid = context.grid(name, self._tile, captions=True)
         self.header = row(self.heading, self._hint, ..., gap=10, margin=(3, 0, 13, 0))
@@ -40,7 +43,7 @@ class NeighborRow(QWidget):
     def _refresh(self) -> None:
         near, k = self._near, self._studio.k
         count = max(k + FEWEST_DIMMED, FEWEST_TILES)
-        self.grid.set_side(self.grid.side_to_fit(count, 64, 140))
+        self.grid.set_side(PAIRED_SIDE if self.paired else self.grid.side_to_fit(count, 64, 140))
         rows = -(-count // self.grid.columns)
         self.grid.set_count(min(rows * self.grid.columns, len(near or ())))
         heading, hint = self.describe(near, k) if near else ("", "")
@@ -65,16 +68,25 @@ class NeighborList(NeighborRow):
         self.unlabeled.hide()
         self.header.addWidget(self.unlabeled)
         self.header.addWidget(self.compare)
+        self.compare.toggled.connect(self._pair)
         self.unlabeled.clicked.connect(lambda on: self._querying.set_voters_only(not on))
         self._studio.dataset_changed.connect(self._offer_unlabeled)
         self._studio.labels_changed.connect(self._offer_unlabeled)
         self._querying.answer_changed.connect(self._show_answer)
+
+    def _pair(self, paired: bool) -> None:
+        self.paired = paired
+        self._show_answer()
 
     def _show_answer(self) -> None:
         answer = self._querying.answer
         self.show_neighbors(answer.neighbors if answer else None)
 
     def describe(self, near: Neighbors, k: int) -> tuple[str, str]:
+        if self.paired and self._studio.dataset and self._studio.embedding:
+            vote = near.vote(k, self._studio.weighting)
+            verdict = f" says {self._studio.dataset.class_name(vote.winner)}" if vote else ""
+            return self._studio.embedding.features.title + verdict, ""
         hint = "dimmed: next in line, not voting" if len(near) > k else ""
         return counted(k, "nearest neighbor"), hint
 

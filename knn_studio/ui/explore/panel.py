@@ -53,6 +53,10 @@ class QueryPanel(QFrame):
         self.forward.clicked.connect(lambda: querying.step(1))
         choose.clicked.connect(context.image_wanted)
         self.neighbors.grid.picked.connect(self.inspector.inspect)
+        grid = self.neighbors.grid
+        self.inspector.stepped.connect(
+            lambda rank: grid.set_current(rank if rank < grid.count else -1)
+        )
         self.inspector.enlarge.toggled.connect(self.neighbors.setHidden)
         self.neighbors.compare.toggled.connect(self.inspector.setHidden)
         self.neighbors.compare.toggled.connect(self.comparison.set_open)

@@ -16,9 +16,9 @@ class Verdict(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._studio, self._querying = context.studio, context.querying
-        self.headline, self.bars, self.strip = Headline(), Bars("Votes", rows=2), VoteStrip()
+        self.headline, self.bars, self.strip = Headline(), Bars("Votes"), VoteStrip()
         self._caption = label("Votes as k grows", "caption")
-        self.setLayout(column(self.headline, (self.bars, 1), self._caption, self.strip, gap=2))
+        self.setLayout(column(self.headline, (self.bars, 1), self._caption, self.strip, gap=0))
         self.strip.chosen.connect(self._studio.set_k)
         for signal in (self._studio.vote_changed, self._querying.answer_changed):
             signal.connect(self._refresh)
@@ -36,17 +36,20 @@ class Verdict(QWidget):
         elif vote := answer.neighbors.vote(studio.k, studio.weighting):
             self._announce(answer, vote)
         else:
-            self.headline.show_text("A vote needs labels", support="use a folder for each class")
+            self.headline.show_text("A vote needs labels")
         self.bars.set_bars(self._bars(answer, vote) if answer and vote else [])
         self.strip.show_votes(answer if vote else None, studio.k, studio.weighting)
-        self._caption.setVisible(bool(vote))
+        advice = "Put each class in a folder of its own, or give images a class with L."
+        unlabeled = answer and answer.neighbors and self._querying.voters_only
+        self._caption.setText("Votes as k grows" if vote else advice if unlabeled else "")
+        self._caption.setWordWrap(not vote)
 
     def _announce(self, answer: Answer, vote: Tally) -> None:
         support = f"{vote.counts[0]} of {counted(sum(vote.counts), 'vote')}"
         if self._studio.weighting == "distance":
             support = f"{vote.shares[0]:.0%} of the weight"
         if vote.tied:
-            support = f"a tie, won by the nearest · {support}"
+            support = f"tie, nearest wins · {support}"
         name = answer.space.dataset.classes[vote.winner]
         self.headline.show_verdict(name, vote.winner, support, answer.question.query)
 

@@ -23,7 +23,7 @@ class ExploreView(View):
         halves.addWidget(self.panel)
         halves.setSizes([4700, 5300])
         self.setLayout(row(halves))
-        self.setFocusProxy(self.browser.grid)
+        self.first_focus = self.browser.grid
         context.querying.answer_changed.connect(self._describe)
         self.browser.grid.selection_changed.connect(self._describe)
 

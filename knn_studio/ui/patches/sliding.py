@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, QTimer
-from PySide6.QtGui import QHideEvent, QImage
+from PySide6.QtGui import QHideEvent, QImage, QShowEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from knn_studio.model.patches.recipe import Window
@@ -112,6 +112,9 @@ class Sliding(QFrame):
         self._row.setText(f"row {number + 1:,}" if known else "")
         self.matrix.filled = number + 1
         self.matrix.update()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.set_playing(not self.matrix.image.isNull())
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.set_playing(False)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QFrame
+from PySide6.QtWidgets import QFrame
 
 from knn_studio.model.errors import InputError
 from knn_studio.model.patches.recipe import Recipe
@@ -13,9 +13,15 @@ from knn_studio.ui.widgets.controls import Choice, button
 from knn_studio.ui.widgets.figure import Figure
 from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.notice import ProgressBanner
-from knn_studio.ui.widgets.saving import save_as
+from knn_studio.ui.widgets.saving import choose_model, keep_model, save_as
 from knn_studio.ui.widgets.text import Elided, counted, duration, label, percent
-from knn_studio.workflows.patches import TrainedPatches, estimate_seconds, fit_patches, load_patches
+from knn_studio.workflows.patches import (
+    SUFFIX,
+    TrainedPatches,
+    estimate_seconds,
+    fit_patches,
+    load_patches,
+)
 
 CLASSIFIERS = {"forest": "Random forest", "xgboost": "XGBoost", "knn": "k-NN"}
 BUDGETS = (32, 128, 512, 2048)
@@ -39,7 +45,8 @@ class Trainer(QFrame):
             button("Save…", self._save, "link"),
             button("Load…", self._load, "link"),
         )
-        self.cost, self.about = Elided(role="caption"), Elided(role="caption")
+        self.cost, self.about = Elided(role="caption"), label(role="caption", wrap=True)
+        self._origin, self._possible = Path(), True
         self.figures = {
             "window": Figure("One window", "How often a single window's class is right."),
             "image": Figure("The vote", "How often the majority of an image's windows is right."),
@@ -56,7 +63,7 @@ class Trainer(QFrame):
             )
         )
         self.save.setEnabled(False)
-        self.job.busy_changed.connect(self.start.setDisabled)
+        self.job.busy_changed.connect(self._enable)
         for choice in (self.classifier, self.budget):
             choice.chosen.connect(self.estimate)
 
@@ -70,34 +77,63 @@ class Trainer(QFrame):
         if dataset := self._context.studio.dataset:
             recipe = self._recipe()
 
-            def describe() -> str:
+            def describe() -> tuple[bool, str]:
                 try:
-                    return f"takes {duration(estimate_seconds(dataset, recipe))}"
+                    return True, f"takes {duration(estimate_seconds(dataset, recipe))}"
                 except InputError as error:
-                    return str(error)
+                    return False, str(error)
 
-            self._estimating.start(describe, self.cost.setText)
+            self._estimating.start(describe, self._show_cost)
+            self._describe_model()
+
+    def _show_cost(self, cost: tuple[bool, str]) -> None:
+        self._possible = cost[0]
+        self.cost.setText(cost[1])
+        self._enable()
+
+    def _enable(self) -> None:
+        self.start.setEnabled(self._possible and not self.job.busy)
 
     def _start(self) -> None:
         if dataset := self._context.studio.dataset:
             recipe = self._recipe()
-            self.job.start(lambda: fit_patches(dataset, recipe), self._adopt)
 
-    def _adopt(self, model: TrainedPatches) -> None:
-        self.model, window = model, model.recipe.window
+            def keep(model: TrainedPatches) -> None:
+                keep_model(self._context, self, SUFFIX, model.save)
+                self._adopt(model, dataset.path)
+
+            self.job.start(lambda: fit_patches(dataset, recipe), keep)
+
+    def _adopt(self, model: TrainedPatches, origin: Path) -> None:
+        self.model, self._origin = model, origin
         self.save.setEnabled(True)
         for name, figure in self.figures.items():
             figure.show_text(percent(getattr(model.scores, name)))
-        self.about.setText(
-            f"{CLASSIFIERS.get(model.recipe.kind, 'A model')} on {counted(model.rows, 'row')} of "
-            f"{window.width} × {window.height}, judged on {model.scores.images:,} other images"
-        )
+        self._describe_model()
         self.trained.emit(model)
+
+    def _describe_model(self) -> None:
+        """A model outlives the settings and the dataset that made it, so it says what they were."""
+        model, dataset = self.model, self._context.studio.dataset
+        if not (model and dataset):
+            return
+        window, fresh = (
+            model.recipe.window,
+            (self._origin, model.recipe) == (dataset.path, self._recipe()),
+        )
+        self.about.setText(
+            f"{CLASSIFIERS.get(model.recipe.kind, 'A model')} from {self._origin.name}: "
+            f"{counted(model.rows, 'row')} of {window.width} × {window.height}, "
+            f"judged on {model.scores.images:,} other images."
+            + ("" if fresh else " It was not made with the settings above.")
+        )
+        for figure in self.figures.values():
+            figure.setEnabled(fresh or self._origin.suffix == SUFFIX)
 
     def _save(self) -> None:
         assert self.model
-        save_as(self._context, self, "model.patches", self.model.save)
+        save_as(self._context, self, f"model{SUFFIX}", self.model.save)
 
     def _load(self) -> None:
-        if file := QFileDialog.getOpenFileName(self, "Load a model")[0]:
-            self.job.start(lambda: load_patches(Path(file)), self._adopt)
+        if file := choose_model(self, SUFFIX):
+            self.job.start(lambda: load_patches(file), lambda model: self._adopt(model, file))

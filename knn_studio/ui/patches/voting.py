@@ -40,12 +40,12 @@ class VoteMap(Probe):
 
     def __init__(self) -> None:
         super().__init__(crisp=None)
-        self.cells, self.geometry_of = QImage(), Window(1, 1, 1, 1)
+        self.cells, self.sliding = QImage(), Window(1, 1, 1, 1)
         self.few: list[list[int]] = []
         self.setAccessibleName("Map of the votes")
 
     def draw_over(self, painter: Painter) -> None:
-        window, pixel = self.geometry_of, self.pixels_rect(0, 0)
+        window, pixel = self.sliding, self.pixels_rect(0, 0)
         left, top = (window.width - window.stride_x) / 2, (window.height - window.stride_y) / 2
         width, height = self.cells.width() * window.stride_x, self.cells.height() * window.stride_y
         target = QRectF(*(length * pixel.width() for length in (left, top, width, height)))
@@ -124,7 +124,7 @@ class Voting(QFrame):
         labels, voters = color_numbers(classes, vote.query.dataset), int(ballot.counts.sum())
         table = np.zeros((len(classes) + 1, 4), np.uint8)
         table[:-1, :3], table[:-1, 3] = class_colors(labels), OPACITY
-        self.map.cells, self.map.geometry_of = (
+        self.map.cells, self.map.sliding = (
             to_qimage(table[ballot.labels]),
             vote.model.recipe.window,
         )
@@ -136,20 +136,22 @@ class Voting(QFrame):
             int(labels[ballot.winner]),
             ("a tie · " if ballot.tied else "") + support,
             vote.query,
+            vote.query.dataset.class_name(vote.query.label) in classes,
         )
         self.bars.set_bars(leading_bars(classes, ballot.counts / voters, vote.query.dataset))
-        self.used.setText(f"{voters:,} of {counted(ballot.labels.size, 'window')} voted")
+        size = f"{self.map.sliding.width} × {self.map.sliding.height}"
+        self.used.setText(f"{voters:,} of {counted(ballot.labels.size, 'window')} of {size} voted")
         self._pages.setCurrentIndex(1)
         self._mark(*divmod(int(ballot.order[0]), ballot.labels.shape[1]))
 
     def _point(self, row: int, column: int) -> None:
-        window = self.map.geometry_of
+        window = self.map.sliding
         down, across = row + 0.5 - window.height / 2, column + 0.5 - window.width / 2
         self._mark(round(down / window.stride_y), round(across / window.stride_x))
 
     def _mark(self, down: int, across: int) -> None:
         assert self.vote
-        labels, window = self.vote.ballot.labels, self.map.geometry_of
+        labels, window = self.vote.ballot.labels, self.map.sliding
         self._cell = down, across = (
             min(max(down, 0), len(labels) - 1),
             min(max(across, 0), labels.shape[1] - 1),

@@ -53,7 +53,7 @@ class SegmentView(View):
         cube = column(header, (self.cube, 1), self.player, gap=0, margin=(12, 10, 10, 6))
         lower = row((frame(cube, "card"), 2), (self.figures, 3), gap=10)
         self.setLayout(row((column((self.stage, 3), (lower, 2), gap=10), 1), self.sidebar, gap=10))
-        self.setFocusProxy(self.stage.result)
+        self.first_focus = self.stage.result
 
         self.counting.chosen.connect(self._recount)
         self.count.chosen.connect(lambda count: state.set_k(count + self.counting.value))

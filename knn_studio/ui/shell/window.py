@@ -45,28 +45,31 @@ class Window(QMainWindow):
         studio = self.context.studio
         self.exporting = self.context.job(self)
         self.topbar, self.rail = TopBar(self.context, build_menus(self)), Rail()
-        self.error, self.offer, self.mosaic = Banner("error"), Banner("notice"), Mosaic()
-        self.explanation = Banner("notice")
-        self._fetching, featuring = self.context.job(self), self.context.featuring
-        self.progress = [
-            ProgressBanner(job)
-            for job in (studio.loading, featuring.job, self._fetching, self.exporting)
-        ]
+        self.error, self.explanation, self.offer = (
+            Banner("error"),
+            Banner("notice"),
+            Banner("notice"),
+        )
+        self.mosaic, self._fetching = Mosaic(), self.context.job(self)
+        featurings = {self.context.featuring: self.offer, self.context.comparing: Banner("notice")}
+        self._offers = frame(column(*featurings.values()))
+        jobs = (studio.loading, self._fetching, self.exporting, *(each.job for each in featurings))
+        self.progress = [ProgressBanner(job) for job in jobs]
         self._pages = QStackedWidget()
         self._hint, self._status = Elided(role="caption"), Elided(role="caption")
         self._stage = QStackedWidget()
         for each in (self._pages, self.mosaic):
             self._stage.addWidget(each)
-        page = column(
-            self.error, self.explanation, self.offer, *self.progress, (self._stage, 1), margin=12
-        )
+        # Progress goes below, where its coming and going moves nothing from under the pointer.
+        notices = (self.error, self.explanation, self._offers)
+        page = column(*notices, (self._stage, 1), *self.progress, gap=0, margin=12)
         footer = frame(row(self._hint, ..., self._status, margin=(12, 5, 12, 5)), "bar")
         body = row(self.rail, (page, 1), gap=0)
         self.setCentralWidget(frame(column(self.topbar, (body, 1), footer, gap=0)))
         self.setWindowTitle("kNN Studio")
         self.setAcceptDrops(True)
         if not self.restoreGeometry(settings.read("geometry", QByteArray())):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+            self.resize((self.screen().availableSize() - QSize(0, 48)).boundedTo(QSize(1440, 900)))
 
         self.rail.group.idClicked.connect(lambda number: self.show_view(PAGES[number].title))
         self.rail.help.clicked.connect(self.explain)
@@ -78,8 +81,9 @@ class Window(QMainWindow):
         studio.loading.progressed.connect(self._preview_dataset)
         studio.loading.started.connect(self._end_preview)
         studio.loading.busy_changed.connect(self._end_preview)
-        featuring.offered.connect(self.offer.offer)
-        featuring.withdrawn.connect(self.offer.hide)
+        for featuring, banner in featurings.items():
+            featuring.offered.connect(banner.offer)
+            featuring.withdrawn.connect(banner.hide)
         self.context.view_wanted.connect(self._send)
         self.context.editing.told.connect(self._hint.setText)
         studio.failed.connect(self.error.report)
@@ -108,7 +112,8 @@ class Window(QMainWindow):
         self.explanation.message.setText(PAGES[number].explanation)
         self.topbar.show_controls(view.controls)
         self._show_status()
-        view.setFocus()
+        self._offers.setVisible(view.controls is None)
+        (view.first_focus or view).setFocus()
         return view
 
     def explain(self) -> None:

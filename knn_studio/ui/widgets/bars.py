@@ -43,12 +43,14 @@ class Bars(Canvas):
         bars, rest = self.bars[:rows], [bar for bar in self.bars[rows - 1 :] if bar.share]
         if len(rest) > 1:
             share = sum(bar.share for bar in rest)
-            bars = [*bars[:-1], Bar(-1, f"{len(rest)} others", share, f"{share:.0%}")]
+            heads = [int(bar.figure) for bar in rest if bar.figure.isdigit()]
+            figure = str(sum(heads)) if heads else f"{share:.0%}"
+            bars = [*bars[:-1], Bar(-1, f"{len(rest)} others", share, figure)]
         widths = (self.fontMetrics().horizontalAdvance(bar.name) for bar in bars)
         left = min(max([76, *widths]), area.width() * 0.35) + 10
         for number, bar in enumerate(bars):
             line = QRectF(0, number * ROW, area.width(), ROW)
-            painter.text(QRectF(0, line.y(), left - 8, ROW), bar.name, size=13)
+            painter.text(QRectF(0, line.y(), left - 8, ROW), bar.name, size=13, name=True)
             painter.text(line, bar.figure, align=RIGHT, bold=True)
             track = line.adjusted(left, 4, -42, -4)
             painter.box(track, colors().page, 4)
@@ -67,5 +69,5 @@ def leading_bars(classes: Sequence[str], shares: np.ndarray, dataset: Dataset | 
     labels = color_numbers(classes, dataset).tolist()
     return [
         Bar(labels[each], classes[each], float(shares[each]), f"{shares[each]:.0%}")
-        for each in np.argsort(-shares, kind="stable")
+        for each in np.argsort(-shares, kind="stable")[: max(np.count_nonzero(shares), 3)]
     ]

@@ -66,7 +66,7 @@ class Chips(QListWidget):
 class _ChipDelegate(QStyledItemDelegate):
     def _texts(self, option: QStyleOptionViewItem, index: Index) -> tuple[str, str]:
         name = option.fontMetrics.elidedText(
-            index.data(), Qt.TextElideMode.ElideRight, LONGEST_NAME
+            index.data(), Qt.TextElideMode.ElideMiddle, LONGEST_NAME
         )
         return name, index.data(COUNT) or ""
 

@@ -15,7 +15,7 @@ class Headline(Canvas):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(46)
+        self.setFixedHeight(44)
         self.show_text("")
 
     def show_text(
@@ -31,17 +31,21 @@ class Headline(Canvas):
         self.setToolTip(tooltip(*filter(None, [word, support, check])))
         self.update()
 
-    def show_verdict(self, name: str, label: int, support: str, query: Query) -> None:
+    def show_verdict(
+        self, name: str, label: int, support: str, query: Query, judged: bool = True
+    ) -> None:
         given = query.dataset.class_name(query.label)
         check = "matches its label" if given == name else f"its label is {given}"
-        self.show_text(name, label, support, check if query.label >= 0 else "", given == name)
+        self.show_text(
+            name, label, support, check if judged and query.label >= 0 else "", given == name
+        )
 
     def draw(self, painter: Painter, area: QRectF) -> None:
         theme, named = colors(), self.label != UNLABELED
         color = ink(class_color(self.label)) if named else theme.muted
-        room = area.adjusted(0, 0, -area.width() * 0.42 if self.check else 0, 0)
-        size = 32 if named and len(self.word) < 12 else 22
-        left = painter.text(room, self.word, color, size=size, bold=named) + 16
+        room = area.adjusted(0, 0, -area.width() * 0.52 if self.check else 0, 0)
+        size = 32 if named and len(self.word) < 9 else 22
+        left = painter.text(room, self.word, color, size=size, bold=named, name=named) + 16
         if not self.check:
             painter.text(area.adjusted(left, 6, 0, 0), self.support, size=14)
             return

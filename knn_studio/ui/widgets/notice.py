@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar
 
 from knn_studio.model.steps import Progress
@@ -15,7 +15,7 @@ from knn_studio.ui.widgets.text import duration, label, megabytes
 
 MARGIN = (14, 5, 6, 5)
 # Quick jobs end before their banner would appear, so the window does not jump.
-PATIENCE_SECONDS = 0.3
+PATIENCE_MILLISECONDS = 500
 
 
 class Placeholder(QLabel):
@@ -59,25 +59,31 @@ class Banner(QFrame):
 
 
 class ProgressBanner(QFrame):
-    """Appears while a job reports progress, with the time left and a way to cancel."""
+    """Appears while a job runs, with the time left and a way to cancel."""
 
     def __init__(self, job: Job) -> None:
         super().__init__()
-        self.setProperty("role", "notice")
+        self.setProperty("role", "progress")
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
+        self._patience.timeout.connect(self.show)
         self.message, self._bar = label(), QProgressBar(textVisible=False)
         self._left = label(role="muted")
         self.cancel = button("Cancel", job.cancel)
         self.setLayout(
             row(self.message, (self._bar, 1), self._left, self.cancel, gap=14, margin=MARGIN)
         )
-        self._reset()
+        self._reset(False)
         job.progressed.connect(self._advance)
         job.busy_changed.connect(self._reset)
 
-    def _reset(self) -> None:
-        self._started = time.monotonic()
-        self._stage = (self._started, Progress(""))
+    def _reset(self, busy: bool) -> None:
+        self._stage = (time.monotonic(), Progress(""))
+        self._advance(Progress("Getting ready"))
         self.hide()
+        if busy:
+            self._patience.start()
+        else:
+            self._patience.stop()
 
     def _advance(self, now: Progress) -> None:
         if (now.task, now.total) != (self._stage[1].task, self._stage[1].total):
@@ -92,4 +98,3 @@ class ProgressBanner(QFrame):
         )
         self._bar.setRange(0, 1000 if now.total else 0)
         self._bar.setValue(1000 * now.done // max(now.total, 1))
-        self.setVisible(time.monotonic() - self._started > PATIENCE_SECONDS)

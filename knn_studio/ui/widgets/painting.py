@@ -34,6 +34,7 @@ FORMATS = {
     4: QImage.Format.Format_RGBA8888,
 }
 TINTS = {"Red": (235, 72, 72), "Green": (52, 190, 100), "Blue": (72, 130, 255), "Gray": (255,) * 3}
+_ELIDE = {False: Qt.TextElideMode.ElideRight, True: Qt.TextElideMode.ElideMiddle}
 Color = QColor | str
 
 
@@ -119,11 +120,12 @@ class Painter(QPainter):
         align: int = LEFT,
         size: int = 12,
         bold: bool = False,
+        name: bool = False,
     ) -> float:
-        """One line, shortened to fit. Returns the width that it took."""
+        """One line, shortened to fit: a `name` in its middle. Returns the width that it took."""
         font, metrics = _font(size, bold)
         if (width := metrics.horizontalAdvance(text)) > rect.width() + 1:
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()))
+            text = metrics.elidedText(text, _ELIDE[name], int(rect.width()))
             width = metrics.horizontalAdvance(text)
         self.setFont(font)
         self.setPen(QColor(color or colors().text))
@@ -175,7 +177,10 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with painting(self) as painter:
-            self.draw(painter, QRectF(self.rect()))
+            self.draw(painter, area := QRectF(self.rect()))
+            by_keyboard = self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+            if self.hasFocus() and by_keyboard:
+                painter.outline(area.adjusted(0.5, 0.5, -0.5, -0.5), colors().accent, 6, 1)
 
     def draw(self, painter: Painter, area: QRectF) -> None:
         raise NotImplementedError

@@ -20,6 +20,7 @@ class Plot(pg.PlotWidget):
         self.setStyleSheet("background: transparent")
         self.setMouseEnabled(x=False, y=False)
         self.hideButtons()
+        self.getPlotItem().setContentsMargins(0, 8, 8, 0)
         self.setMinimumSize(90, 70)
         self._drawn: list[object] = []
         self._marker = pg.InfiniteLine()

@@ -10,20 +10,25 @@ from knn_studio.ui.jobs import Job
 from knn_studio.ui.widgets.menu import Entry
 from knn_studio.ui.widgets.saving import save_as
 from knn_studio.ui.widgets.text import counted
-from knn_studio.workflows.cleaning import save_copy, save_list
+from knn_studio.workflows.cleaning import LIST_NAME, safe_name, save_copy, save_list
+
+
+def ask_class(parent: QWidget, classes: list[str], count: int, suggested: int) -> str:
+    """A class, old or new; empty if the user cancels."""
+    prompt = f"Pick a class for {counted(count, 'image')}, or type a new one."
+    name, agreed = QInputDialog.getItem(parent, "Relabel", prompt, classes, max(suggested, 0))
+    return "" if not agreed else name if name in classes else name.strip()
 
 
 def relabel(context: Context, parent: QWidget, view: View) -> None:
-    """Ask for a class, old or new, for the selection."""
-    dataset, items = context.studio.dataset, view.selection()
-    if dataset and items:
-        prompt = f"Pick a class for {counted(len(items), 'image')}, or type a new one."
-        first = max(view.suggestion(items[0]), 0)
-        name, agreed = QInputDialog.getItem(parent, "Relabel", prompt, dataset.classes, first)
-        if agreed and name.strip():
-            context.editing.relabel(
-                dict.fromkeys(items, name if name in dataset.classes else name.strip())
-            )
+    if view.relabel_outside() or not (dataset := context.studio.dataset):
+        return
+    items = view.selection()
+    name = (
+        ask_class(parent, dataset.classes, len(items), view.suggestion(items[0])) if items else ""
+    )
+    if name or not items:
+        context.editing.relabel(dict.fromkeys(items, name))
 
 
 def accept(context: Context, view: View) -> None:
@@ -54,10 +59,12 @@ def export_entries(context: Context, parent: QWidget, copying: Job) -> list[Entr
     def export_copy() -> None:
         if dataset := context.studio.dataset:
             name = str(dataset.path.with_name(f"{dataset.name}-cleaned"))
+            plain = all(safe_name(each) == each for each in dataset.classes)
+            caveat = "" if plain else f". Open its {LIST_NAME} for the exact class names."
             if chosen := QFileDialog.getSaveFileName(parent, "Name a new folder", name)[0]:
                 copying.start(
                     lambda: save_copy(dataset, Path(chosen)),
-                    lambda folder: context.told.emit(f"Saved {folder}"),
+                    lambda folder: context.told.emit(f"Saved {folder}{caveat}"),
                 )
 
     return [("Export a CSV list…", "", export_list), ("Export a cleaned copy…", "", export_copy)]

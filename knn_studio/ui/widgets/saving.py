@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QPoint
+from PySide6.QtCore import QBuffer, QObject, QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from knn_studio.storage.cache import data_folder
 from knn_studio.storage.writing import atomic, write_csv
 from knn_studio.ui.context import Context
 from knn_studio.ui.theme import colors
@@ -19,15 +20,25 @@ def choose_target(parent: QWidget, name: str) -> Path | None:
     suffix = Path(name).suffix
     kind = f"{suffix[1:].upper()} files (*{suffix})"
     chosen = QFileDialog.getSaveFileName(parent, "Save as", name, kind)[0]
+    if chosen and not Path(chosen).suffix:
+        chosen += suffix
+        if Path(chosen).exists():  # The dialog has not asked about replacing this one.
+            chosen = QFileDialog.getSaveFileName(parent, "Save as", chosen, kind)[0]
     return Path(chosen) if chosen else None
 
 
 def save_as(context: Context, parent: QWidget, name: str, write: Callable[[Path], object]) -> None:
-    """Each save has a job of its own, so that one never cancels another."""
     if path := choose_target(parent, name):
-        job = context.job(parent)
-        job.finish(lambda: write(path), lambda _: context.told.emit(f"Saved {path}"))
-        job.busy_changed.connect(job.deleteLater)
+        _write(context, parent, path, write, "Saved")
+
+
+def _write(
+    context: Context, parent: QObject, path: Path, write: Callable[[Path], object], news: str
+) -> None:
+    """Each save has a job of its own, so that one never cancels another."""
+    job = context.job(parent)
+    job.finish(lambda: write(path), lambda _: context.told.emit(f"{news} {path}"))
+    job.busy_changed.connect(job.deleteLater)
 
 
 def save_table(
@@ -64,3 +75,25 @@ def save_picture(context: Context, widget: QWidget, name: str) -> None:
             temporary.write_bytes(content)
 
     save_as(context, widget, name, write)
+
+
+def kept_model(suffix: str) -> Path:
+    """Where the last model of a kind is kept, so that closing the window does not lose it."""
+    return data_folder() / "models" / f"last{suffix}"
+
+
+def keep_model(
+    context: Context, parent: QObject, suffix: str, write: Callable[[Path], object]
+) -> None:
+    def keep(path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(path)
+
+    _write(context, parent, kept_model(suffix), keep, "Until the next training, it is kept as")
+
+
+def choose_model(parent: QWidget, suffix: str) -> Path | None:
+    chosen = QFileDialog.getOpenFileName(
+        parent, "Load a model", str(kept_model(suffix)), f"*{suffix};;*"
+    )[0]
+    return Path(chosen) if chosen else None
