@@ -42,7 +42,15 @@ def test_label_scores_equal_a_plain_count():
         assert votes[finding.suggested] == pytest.approx(rival)
 
 
-def test_the_cutoff_stops_where_votes_become_unreliable():
+def contradicted(sure, unsure):
+    """Scores where one in `sure` leads over 0.6 is against its label, and one in `unsure` below."""
     leads = np.linspace(1, 0, 1000)
-    every = np.where(leads > 0.6, 50, 2)
-    assert 0.55 < cutoff(np.where(np.arange(1, 1001) % every == 0, leads, -leads)) < 0.6
+    return np.where(np.arange(1, 1001) % np.where(leads > 0.6, sure, unsure), -leads, leads)
+
+
+def test_the_cutoff_stops_where_votes_become_unreliable():
+    assert 0.5 < cutoff(contradicted(25, 4)) < 0.6
+
+
+def test_rare_contradictions_count_only_if_the_votes_are_good():
+    assert cutoff(contradicted(200, 4)) > 1 > cutoff(contradicted(200, 30))

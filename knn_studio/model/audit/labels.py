@@ -69,6 +69,8 @@ def cutoff(scores: np.ndarray) -> float:
     # Equal leads stand or fall together.
     rates = rates[np.searchsorted(-leads, -leads, side="right") - 1]
     noise = rates[int(len(scores) * _SUREST)]
-    if noise > _WORST_NOISE:
+    # Votes that often err when unsure sometimes err when sure: by rule of thumb, this often.
+    mistaken = (max(rates[-1] - noise, 0) / 2) ** 2
+    if not 2 * mistaken <= noise <= _WORST_NOISE:
         return np.inf
     return max(float(leads[rates <= 1.5 * noise].min()), _LEAST_LEAD)

@@ -19,8 +19,8 @@ _DEPTH, _FEW = 10, 3
 # In a crowd of copies the look-alikes are copies too, so their distance has a floor: half of the
 # dataset's median, and never under this.
 _LEAST_USUAL = 0.15
-# The most that other features can take off a score: few of them recognize a turned copy.
-_VETO = 0.2
+# A ratio that two kinds of features agree on counts as this much smaller.
+_AGREED = 0.8
 _ROWS_PER_STEP = 10_000
 
 
@@ -50,7 +50,8 @@ class Likeness:
     """Scores a pair by how much nearer its images are than their mere look-alikes: 1 - d / usual.
 
     `usual` has each image's distance from its last look-alike, or NaN if it was not searched.
-    `opinion` has the neighbors under other features than pixels, which get half of the say.
+    `opinion` has the neighbors under other features than pixels. They can only raise a score,
+    since few features recognize a turned copy.
     """
 
     signed: np.ndarray
@@ -63,7 +64,7 @@ class Likeness:
         scores = 1 - distances / np.fmax((np.fmin(a, b) + np.fmax(a, b)) / 2, _LEAST_USUAL)
         if graph := self.opinion:
             theirs = np.maximum(_closeness(graph, first, second), _closeness(graph, second, first))
-            scores = np.maximum((scores + theirs) / 2, scores - _VETO)
+            scores = np.maximum(scores, 1 - _AGREED * (1 - (scores + theirs) / 2))
         return Pairs(first, second, np.minimum(scores, _HIGHEST), poses)
 
 
