@@ -57,7 +57,7 @@ class Verdict(QWidget):
         """The voting classes, then those next in line, so that bars grow rather than pop up."""
         classes, equal = answer.space.dataset.classes, self._studio.weighting == "equal"
         voted = list(zip(vote.labels, vote.counts, vote.shares, strict=True))
-        coming = dict.fromkeys(answer.neighbors.labels.tolist())
+        coming = dict.fromkeys([*answer.neighbors.labels.tolist(), *range(len(classes))[:3]])
         voted += [(other, 0, 0.0) for other in coming if other not in vote.labels]
         return [
             Bar(each, classes[each], share, str(count) if equal else f"{share:.0%}")
