@@ -26,7 +26,8 @@ class _Part:
     """The rows of one run: in two files, or without a `path`, in memory."""
 
     path: Path | None
-    records: list[np.ndarray] = field(default_factory=list)
+    # As bytes: joining a run's many small arrays of records would hold the GIL for seconds.
+    records: bytearray = field(default_factory=bytearray)
     rows: list[np.ndarray] = field(default_factory=list)
 
     def read(self, rows: np.ndarray, length: int) -> np.ndarray:
@@ -52,8 +53,8 @@ class VectorCache:
             if file.suffix == ".keys":
                 with suppress(OSError):
                     content = file.read_bytes()
-                    records = np.frombuffer(content, RECORD, len(content) // RECORD.itemsize)
-                    self._parts.append(_Part(file, [records]))
+                    whole = len(content) - len(content) % RECORD.itemsize
+                    self._parts.append(_Part(file, bytearray(content[:whole])))
         self._own: _Part | None = None
         self._damaged: list[np.ndarray] = []
         self._lease: Lease | None = None
@@ -70,7 +71,7 @@ class VectorCache:
         part = self._own or self._start(new_version(self._entry))
         if part.path and not self._saved(part.path, records, vectors):
             part = self._start(None)
-        part.records.append(records)
+        part.records += records.tobytes()
         if not part.path:
             part.rows.extend(vectors)
 
@@ -80,7 +81,7 @@ class VectorCache:
         If some prove damaged, the result is None, and they are missing from then on.
         """
         places, checksums = self._places(keys), self._records()["checksum"]
-        starts = np.cumsum([0] + [sum(map(len, part.records)) for part in self._parts])
+        starts = np.cumsum([0] + [len(part.records) // RECORD.itemsize for part in self._parts])
         owners, intact = np.searchsorted(starts, places, "right") - 1, np.empty(len(keys), bool)
         with Spool(len(keys), length) as spool:
             for block in blocks(len(keys), BLOCK_BYTES // (4 * length)):
@@ -100,8 +101,7 @@ class VectorCache:
         return None
 
     def _records(self) -> np.ndarray:
-        pieces = [piece for part in self._parts for piece in part.records]
-        return np.concatenate([np.empty(0, RECORD), *pieces])
+        return np.frombuffer(b"".join(part.records for part in self._parts), RECORD)
 
     def _places(self, keys: np.ndarray) -> np.ndarray:
         """Each key's newest place among the records, or -1."""
