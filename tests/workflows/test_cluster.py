@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from knn_studio import InputError, embed, open_dataset
 from knn_studio.cli.main import run
@@ -21,7 +22,7 @@ from knn_studio.workflows.features import cluster, worker
 from knn_studio.workflows.features.catalog import find_features
 from knn_studio.workflows.features.cluster import Cluster
 from knn_studio.workflows.features.encoding import Batch, encode_batch
-from tests.networks import save_encoder
+from tests.networks import resnet_tensors, save_encoder
 from tests.pictures import photo, save_tree
 
 distributed = pytest.importorskip("distributed")
@@ -117,10 +118,11 @@ def test_the_cluster_fills_the_local_cache(address, photos, encoder, expected, c
     assert np.array_equal(cached.vectors, expected)
 
 
-def test_small_images_are_sent_so_workers_need_no_files(address, pets, encoder):
+def test_small_images_are_sent_so_workers_need_only_the_weights(address, pets, tmp_path):
     data = open_dataset(pets)
     shutil.rmtree(pets)
-    found = embed(data, encoder, scheduler=address)
+    save_file(resnet_tensors(), weights := tmp_path / "model.safetensors")
+    found = embed(data, weights, scheduler=address)
     batch = Batch(finish(found.features.prepare()), list(data.items.images), data.keys)
     assert np.array_equal(found.vectors, encode_batch(batch))
 

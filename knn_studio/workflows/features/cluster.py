@@ -1,5 +1,6 @@
 """Computes a network's vectors on an existing Dask cluster, into this machine's cache."""
 
+import logging
 import time
 from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future
@@ -49,7 +50,13 @@ class Cluster:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._client.close()  # The scheduler then drops whatever is still under way.
+        # Dask logs a traceback if it is closed while it tries to reconnect.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            self._client.close()  # The scheduler then drops whatever is still under way.
+        finally:
+            log.disabled = was_disabled
 
     @staticmethod
     def takes(features: Features) -> TypeGuard[Network]:
@@ -108,7 +115,7 @@ class Cluster:
 
 def _reason(error: BaseException) -> str:
     """Dask wraps the cause in advice of many lines."""
-    while error.__cause__:
+    while error.__cause__ and str(error.__cause__):
         error = error.__cause__
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return " ".join(text.split())[:200].rstrip(".")
