@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from knn_studio.model.audit.labels import cutoff, rank_labels
-from knn_studio.model.audit.signatures import compare, is_mirrored, signatures, unoriented
-from tests.pictures import noise
+from knn_studio.model.audit.signatures import aligned, compare, is_mirrored, signatures, unoriented
+from tests.pictures import noise, photo
 
 
 def poses(image):
@@ -24,6 +24,14 @@ def test_unoriented_vectors_ignore_the_pose():
     vectors = unoriented(signatures(np.array([*poses(noise(9, 9)), noise(9, 9, seed=1)])))
     gaps = np.linalg.norm(vectors - vectors[0], axis=1)
     assert gaps[:8].max() < 1e-4 < 0.1 < gaps[8]
+
+
+def test_aligning_explains_a_recrop_but_not_another_picture():
+    whole = photo(66, 66)
+    signed = np.vstack([signatures(i[None]) for i in (whole, whole[3:, :62], photo(66, 66, 1))])
+    pairs = np.array([0, 0]), np.array([1, 2])
+    recrop, other = aligned(signed, *pairs) / np.linalg.norm(signed[1:] - signed[0], axis=1)
+    assert recrop < 0.6 and other > 0.8
 
 
 def test_label_scores_equal_a_plain_count():

@@ -4,6 +4,8 @@ A signature holds the low frequencies of the cosine transform, scaled to length 
 image only changes their signs, and a quarter turn also swaps rows for columns.
 """
 
+from functools import cache
+
 import numpy as np
 
 from knn_studio.model.parallel import map_blocks
@@ -79,6 +81,39 @@ def compare(
 
     map_blocks(work, len(first), 1024)
     return distances, poses
+
+
+def aligned(signed: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For (p,) pairs of rows, the distance that a small shift and stretch cannot explain."""
+    distances, motions = np.empty(len(first), np.float32), _motions()
+
+    def work(part: slice) -> None:
+        a, b = signed[first[part]], signed[second[part]]
+        tangents = ((a + b) / 2 @ motions).swapaxes(0, 1)
+        gap = (a - b)[..., None]
+        along = tangents @ gap
+        # The added identity keeps the system regular for images that a motion does not change.
+        steps = np.linalg.solve(tangents @ tangents.swapaxes(1, 2) + np.eye(4), along)
+        left = np.square(gap).sum(axis=(1, 2)) - (along * steps).sum(axis=(1, 2))
+        distances[part] = np.sqrt(np.maximum(left, 0))
+
+    map_blocks(work, len(first), 1024)
+    return distances
+
+
+@cache
+def _motions() -> np.ndarray:
+    """(4, LENGTH, LENGTH): how a signature changes with a shift or a stretch along each side."""
+    size = 256
+    waves, offsets = _cosines(size), (np.arange(size) + 0.5) / size - 0.5
+    slopes = np.gradient(2 * size * waves, offsets, axis=1)
+    scale = (_PLANE[:, None] == _PLANE) * _WEIGHTS / _WEIGHTS[:, None]
+    changes = [
+        (flow @ waves.T)[along[:, None], along] * (other[:, None] == other) * scale
+        for flow in (slopes, slopes * offsets)
+        for along, other in ((_DOWN, _ACROSS), (_ACROSS, _DOWN))
+    ]
+    return np.array(changes, np.float32)
 
 
 def is_mirrored(poses: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_studio.model.audit.graph import Graph, link
-from knn_studio.model.audit.signatures import compare, is_mirrored, unoriented
+from knn_studio.model.audit.signatures import aligned, compare, is_mirrored, unoriented
 from knn_studio.model.parallel import blocks
 from knn_studio.model.steps import Progress, Steps
 from knn_studio.model.votes import UNLABELED
@@ -21,6 +21,7 @@ _DEPTH, _FEW = 10, 3
 _LEAST_USUAL = 0.15
 # A ratio that two kinds of features agree on counts as this much smaller.
 _AGREED = 0.8
+_WORTH_ALIGNING = 0.95
 _ROWS_PER_STEP = 10_000
 
 
@@ -61,10 +62,16 @@ class Likeness:
     def of(self, first: np.ndarray, second: np.ndarray) -> Pairs:
         distances, poses = compare(self.signed, first, second)
         a, b = self.usual[first], self.usual[second]
-        scores = 1 - distances / np.fmax((np.fmin(a, b) + np.fmax(a, b)) / 2, _LEAST_USUAL)
+        usual = np.fmax((np.fmin(a, b) + np.fmax(a, b)) / 2, _LEAST_USUAL)
+        moved, near = distances.copy(), (poses == 0) & (distances < _WORTH_ALIGNING * usual)
+        moved[near] = aligned(self.signed, first[near], second[near])
+        both = 1 - np.stack([distances, moved]) / usual
         if graph := self.opinion:
             theirs = np.maximum(_closeness(graph, first, second), _closeness(graph, second, first))
-            scores = np.maximum(scores, 1 - _AGREED * (1 - (scores + theirs) / 2))
+            both = np.maximum(both, 1 - _AGREED * (1 - (both + theirs) / 2))
+        # Aligning finds recropped copies, but also makes plain shapes match. So it may only close
+        # three quarters of a pair's gap to the cut-off.
+        scores = np.maximum(both[0], np.minimum(both[1], CUTOFF - (CUTOFF - both[0]) / 4))
         return Pairs(first, second, np.minimum(scores, _HIGHEST), poses)
 
 
