@@ -1,6 +1,7 @@
 """What the audit finds and how fast, beside cleanlab, imagededup and CleanVision.
 
 python benchmarks/audit.py known CIFAR10 TRUTH --features resnet18
+python benchmarks/audit.py errors CIFAR10 TRUTH
 python benchmarks/audit.py flips PHOTOS --features resnet18
 python benchmarks/audit.py copies PHOTOS
 """
@@ -21,7 +22,9 @@ from timing import best_of, print_table
 
 import knn_studio as ks
 from knn_studio.model.steps import finish
-from knn_studio.workflows.audit import Audit, estimate_seconds
+from knn_studio.storage.dataset import Dataset
+from knn_studio.workflows.audit import Audit, estimate_seconds, survey
+from knn_studio.workflows.query import Space
 
 app = typer.Typer(add_completion=False)
 COPIES = {
@@ -50,7 +53,7 @@ def cleanlab_suspects(found: Audit) -> tuple[list[int], set[int]]:
 
 
 @app.command()
-def known(cifar: Path, truth: Path, features: str = "pixels", peer: bool = True) -> None:
+def known(cifar: Path, truth: Path, features: str = "pixels") -> None:
     """Recall of the known leaks and label errors among CIFAR-10's first 5,000 test images."""
     data = ks.open_dataset(cifar)
     ks.embed(data, features)
@@ -60,7 +63,7 @@ def known(cifar: Path, truth: Path, features: str = "pixels", peer: bool = True)
     print(f"Audit {seconds:.1f} s (estimated {estimate:.0f} s); after an edit {again:.2f} s")
     print("Flagged:", {kind: ranked.flagged for kind, ranked in found.lists.items()})
     print("Accuracy at k=1:", finish(found.accuracy_without(found.lists["leaks"].flagged, 1)))
-    leaks, errors = (
+    leaks, wrong = (
         np.loadtxt(truth / name, int, delimiter=",", skiprows=1, usecols=0) + data.train_count
         for name in ("cifar10-leaks.csv", "cifar10-label-errors.csv")
     )
@@ -69,16 +72,35 @@ def known(cifar: Path, truth: Path, features: str = "pixels", peer: bool = True)
     print(f"Known leaks in the first 500: {listed.sum()} of {len(leaks)}", end="; ")
     print(f"from test image 2,500 on: {listed[later].sum()} of {later.sum()}\n")
 
-    rankings = {"kNN Studio": (suspects(found), found.lists["labels"].flagged)}
-    if peer:
-        ranking, flagged = cleanlab_suspects(found)
-        rankings["cleanlab"] = (ranking, len(flagged))
+    print_recall({"kNN Studio": (suspects(found), found.lists["labels"].flagged)}, wrong, 50_000)
+
+
+@app.command()
+def errors(cifar: Path, truth: Path, features: str = "resnet18") -> None:
+    """Recall of the known label errors beside cleanlab's, both given the test split alone."""
+    data = ks.open_dataset(cifar)
+    whole, tests = ks.embed(data, features), slice(data.train_count, None)
+    alone = Dataset(data.path, data.classes, data.items[tests], len(data.items[tests]))
+    space = Space(
+        replace(whole, dataset=alone, vectors=whole.vectors[tests]), whole.features.metric
+    )
+    found = finish(survey(space)).findings(alone)
+    ranking, flagged = cleanlab_suspects(found)
+    rankings = {
+        "kNN Studio": (suspects(found), found.lists["labels"].flagged),
+        "cleanlab": (ranking, len(flagged)),
+    }
+    print_recall(rankings, np.loadtxt(truth / "cifar10-label-errors.csv", int, skiprows=1), 0)
+
+
+def print_recall(rankings: dict[str, tuple[list[int], int]], wrong: np.ndarray, start: int) -> None:
+    """How many `wrong` items lead each ranking, among the 5,000 from `start` that were judged."""
     rows = []
     for name, (ranking, count) in rankings.items():
-        covered = [item for item in ranking if 0 <= item - data.train_count < 5000]
-        hits = (f"{np.isin(errors, covered[:top]).sum()}" for top in (50, 100, 250, 500))
+        covered = [item for item in ranking if 0 <= item - start < 5000]
+        hits = (f"{np.isin(wrong, covered[:top]).sum()}" for top in (50, 100, 250, 500))
         rows.append([name, *hits, f"{count:,}"])
-    print_table([f"Of {len(errors)} errors", "Top 50", "100", "250", "500", "Flagged"], rows)
+    print_table([f"Of {len(wrong)} errors", "Top 50", "100", "250", "500", "Flagged"], rows)
 
 
 @app.command()

@@ -178,7 +178,7 @@ def _file_size(dataset: Dataset, item: int) -> int:
 def estimate_seconds(space: Space, sample: int | None = None) -> float:
     """Roughly how long `survey` takes."""
     count = len(space.dataset.items)
-    return count * 2e-5 + min(sample or count, count) * (1e-4 + count * 7e-9)
+    return count * 2e-5 + min(sample or count, count) * (1e-4 + count * 1e-8)
 
 
 def audit(dataset: Dataset, features: str = "pixels", sample: int | None = None) -> Audit:
