@@ -65,12 +65,12 @@ class Architecture:
             add(f"Convolution {number}", "convolution", (h, w, width), 9 * c * width)
             h, w, c = h // 2, w // 2, width
             add(f"Pooling {number}", "pooling", (h, w, c))
-            add(f"ReLU {number}", "relu", (h, w, c), c)
+            add(f"Norm + ReLU {number}", "relu", (h, w, c), c)
         if max(h, w) > GRID:
             add("Average", "average", (min(h, GRID), min(w, GRID), c))
         for number, units in enumerate(self.dense, 1):
             add(f"Dense {number}", "dense", (units,), prod(layers[-1].shape) * units)
-            add(f"ReLU {len(self.widths) + number}", "relu", (units,), units)
+            add(f"Norm + ReLU {len(self.widths) + number}", "relu", (units,), units)
         add("Output", "output", (self.class_count,), prod(layers[-1].shape) * self.class_count)
         return layers
 
