@@ -67,7 +67,7 @@ def test_train_look_inside_search_save_and_load(user, view, tmp_path, monkeypatc
     assert len(view.train.filters.images) == 32
     user.click(view.tabs.buttons[2])
     assert inside.bars.bars[0].name == "0"
-    assert (len(inside.maps.images), len(inside.patches.images)) == (32, 12)
+    assert (len(inside.maps.images), len(inside.patches.images)) == (32, 10)
     inside.layers.setCurrentItem(inside.layers.topLevelItem(inside.layers.topLevelItemCount() - 1))
     assert len(inside.maps.images) == 2
 

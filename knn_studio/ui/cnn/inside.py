@@ -21,7 +21,7 @@ from knn_studio.ui.widgets.text import Elided, describe, label
 from knn_studio.workflows.cnn import TrainedCNN
 from knn_studio.workflows.query import Query
 
-SEARCHED, PATCHES = 2000, 12
+SEARCHED, PATCHES = 2000, 10
 KIND_COLORS = {"convolution": 1, "pooling": 2, "average": 2, "dense": 0, "output": 0}
 
 

@@ -18,7 +18,7 @@ class Verdict(QWidget):
         self._studio, self._querying = context.studio, context.querying
         self.headline, self.bars, self.strip = Headline(), Bars("Votes"), VoteStrip()
         self._caption = label("Votes as k grows", "caption")
-        self.setLayout(column(self.headline, (self.bars, 1), self._caption, self.strip, gap=0))
+        self.setLayout(column(self.headline, (self.bars, 1), 4, self._caption, self.strip, gap=0))
         self.strip.chosen.connect(self._studio.set_k)
         for signal in (self._studio.vote_changed, self._querying.answer_changed):
             signal.connect(self._refresh)

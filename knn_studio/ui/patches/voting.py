@@ -23,7 +23,7 @@ from knn_studio.workflows.patches import Ballot, TrainedPatches
 from knn_studio.workflows.query import Query
 
 OPACITY = 175
-# Up to this many votes are drawn as dots of this radius, since their cells would be specks.
+# Up to this many votes are drawn as dots, of this radius at least.
 FEW, DOT = 300, 4.5
 
 
@@ -51,15 +51,18 @@ class VoteMap(Probe):
         target = QRectF(*(length * pixel.width() for length in (left, top, width, height)))
         target.translate(pixel.topLeft())
         side = window.stride_x * pixel.width()
-        if not self.few or side > 2 * DOT:
+        if not self.few:
             painter.setRenderHint(Painter.RenderHint.SmoothPixmapTransform, False)
             painter.drawImage(target, self.cells)
             return
+        radius = max(DOT, 0.35 * min(side, window.stride_y * pixel.width()))
         for down, across in self.few:
             x, y = (across + 0.5) * side, (down + 0.5) * window.stride_y * pixel.width()
-            dot = QRectF(x - DOT, y - DOT, 2 * DOT, 2 * DOT).translated(target.topLeft())
-            painter.box(dot, self.cells.pixelColor(across, down).name(), DOT)
-            painter.outline(dot, "white", DOT, 1)
+            dot = QRectF(x - radius, y - radius, 2 * radius, 2 * radius).translated(
+                target.topLeft()
+            )
+            painter.box(dot, self.cells.pixelColor(across, down).name(), radius)
+            painter.outline(dot, "black", radius, 1)
 
 
 class Voting(QFrame):
