@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from knn_studio.model.metrics import METRICS, Metric
-from knn_studio.model.parallel import map_blocks
+from knn_studio.model.parallel import map_blocks, worker_count
 from knn_studio.model.search import simd
 from knn_studio.model.search.inputs import read_only
 
@@ -20,10 +20,12 @@ def measure(
     kernel = _measure_bytes if queries.dtype == np.uint8 else _measure_floats
     queries, code = read_only(queries), METRICS.index(metric)
     distances = np.empty(len(rows))
+    # Equal shares, so that no thread is left to finish alone.
+    tasks = 2 * worker_count() if len(rows) * vectors.shape[1] > _TASK_VALUES else 1
     map_blocks(
         lambda part: kernel(vectors, queries, owners[part], rows[part], code, distances[part]),
         len(rows),
-        _TASK_VALUES // vectors.shape[1],
+        -(-len(rows) // tasks),
     )
     return distances
 

@@ -49,10 +49,12 @@ def scan(shortlist: Shortlist, exclude: np.ndarray, among: np.ndarray) -> None:
     """Measure every allowed row. Each is read from memory once for all the queries."""
     m, allowed = len(exclude), np.flatnonzero(among)
     for part in blocks(len(allowed), _TILE_PAIRS // m):
-        rows = np.repeat(allowed[part], m)
-        owners = np.tile(np.arange(m), len(rows) // m)
-        wanted = rows != exclude[owners]
-        shortlist.consider(owners[wanted], rows[wanted])
+        owners, rows = np.broadcast_arrays(np.arange(m), allowed[part, None])
+        if exclude.max() < 0:
+            shortlist.consider(owners.flatten(), rows.flatten())
+        else:
+            wanted = rows != exclude
+            shortlist.consider(owners[wanted], rows[wanted])
 
 
 def _ceilings(shortlist: Shortlist, bound: Bound) -> np.ndarray:
