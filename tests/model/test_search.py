@@ -70,6 +70,8 @@ def check(vectors, queries, metric, k, exclude=None, among=None):
         else:
             # Sums in another order round differently.
             assert_allclose(measured, expected, rtol=1e-12, atol=1e-13 * (metric == "cosine"))
+        if among is not None:
+            assert_array_equal(index.distances(query, among=among), measured[among])
         best = nearest_rows(measured, k, -1 if exclude is None else exclude[i], among)
         assert_array_equal(rows[i], best)
         assert_array_equal(distances[i], measured[best])

@@ -31,7 +31,8 @@ def sample_rows(vectors: np.ndarray, count: int) -> np.ndarray:
     """`count` rows in a repeatable random order, or fewer if the rows are few or very long."""
     n, d = vectors.shape
     count = max(1, min(count, n, _SAMPLE_VALUES // d))
-    return vectors[np.random.default_rng(0).choice(n, count, replace=False)]
+    # Indexing would hold the GIL while mapped rows come from the disk.
+    return vectors.take(np.random.default_rng(0).choice(n, count, replace=False), axis=0)
 
 
 def safe_scale(sample: np.ndarray) -> float:

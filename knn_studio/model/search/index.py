@@ -94,14 +94,18 @@ class NeighborIndex:
             attempt(pending, None)
         return distances, rows
 
-    def distances(self, query: ArrayLike) -> np.ndarray:
-        """(n,) float64 distances from one (d,) `query` to every row, as `search` reports them."""
+    def distances(self, query: ArrayLike, *, among: ArrayLike | None = None) -> np.ndarray:
+        """Float64 distances from one (d,) `query` to every row, as `search` reports them.
+
+        With an (n,) bool mask `among`, only those rows are measured and returned, in order.
+        """
         n, d = self._vectors.shape
         vector = inputs.as_array(query, "query")
         if vector.shape != (d,):
             raise InputError(f"The query must have shape ({d},), not {vector.shape}.")
         points = inputs.as_queries(vector[None], self._vectors, self.metric)
-        return measure(self._vectors, points, np.zeros(n, np.int64), np.arange(n), self.metric)
+        rows = np.flatnonzero(inputs.as_among(among, n))
+        return measure(self._vectors, points, np.zeros_like(rows), rows, self.metric)
 
     def _block_size(self, queries: int) -> int:
         """As many queries as memory allows, in blocks that divide evenly among the threads."""
