@@ -1,9 +1,9 @@
 """What the audit finds and how fast, beside cleanlab, imagededup and CleanVision.
 
-python benchmarks/audit.py known CIFAR10 TRUTH --features resnet18
-python benchmarks/audit.py errors CIFAR10 TRUTH
-python benchmarks/audit.py flips PHOTOS --features resnet18
-python benchmarks/audit.py copies PHOTOS
+python -m benchmarks.audit known CIFAR10 TRUTH --features resnet18
+python -m benchmarks.audit errors CIFAR10 TRUTH
+python -m benchmarks.audit flips PHOTOS --features resnet18
+python -m benchmarks.audit copies PHOTOS
 """
 
 import io
@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 import typer
 from PIL import Image
-from timing import best_of, print_table
 
 import knn_studio as ks
+from benchmarks.timing import best_of, print_table
 from knn_studio.model.steps import finish
 from knn_studio.storage.dataset import Dataset
 from knn_studio.workflows.audit import Audit, estimate_seconds, survey

@@ -1,9 +1,9 @@
 """Measure the feature sets: accuracy, speed beside their peers, and search among their vectors.
 
-    python benchmarks/features.py accuracy DATASET FEATURES...
-    python benchmarks/features.py hog CIFAR_10_DIR
-    python benchmarks/features.py networks PHOTOS_DIR [--python PYTHON]
-    python benchmarks/features.py search DATASET FEATURES...
+    python -m benchmarks.features accuracy DATASET FEATURES...
+    python -m benchmarks.features hog CIFAR_10_DIR
+    python -m benchmarks.features networks PHOTOS_DIR [--python PYTHON]
+    python -m benchmarks.features search DATASET FEATURES...
 
 Needs the `bench` extra. `networks` also needs PyTorch, timm and transformers, which may be in the
 environment of another `--python`. `accuracy` and `search` compute whatever the cache lacks.
@@ -19,9 +19,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import best_of, print_table
 
 import knn_studio as ks
+from benchmarks.timing import best_of, print_table
 from knn_studio.model.steps import finish
 from knn_studio.model.votes import tally
 from knn_studio.storage.dataset import Dataset

@@ -1,6 +1,6 @@
 """Measure the map beside openTSNE's default: time, neighbors kept, and how responsive it stays.
 
-    python benchmarks/mapping.py DATASET [--sample 10000] [--features pixels] [--alone]
+    python -m benchmarks.mapping DATASET [--sample 10000] [--features pixels] [--alone]
 
 openTSNE gets every core and the same images in 50 PCA dimensions, which are made off the clock.
 The map starts from the whole vectors with an empty cache. Imports and compiling are not timed.
@@ -18,9 +18,9 @@ from openTSNE import TSNE
 from scipy.spatial import KDTree
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
-from timing import Result, print_table
 
 import knn_studio as ks
+from benchmarks.timing import Result, print_table
 from knn_studio.model.steps import Progress, finish
 from knn_studio.workflows.mapping import estimate_seconds, lay_out
 from knn_studio.workflows.query import Space

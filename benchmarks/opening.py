@@ -1,7 +1,7 @@
 """Opening folders of images, beside a plain Pillow loop.
 
-python benchmarks/opening.py FOLDER...   times the given folders
-python benchmarks/opening.py --photos 48 FOLDER   first enlarges its images to 12 megapixels
+python -m benchmarks.opening FOLDER...   times the given folders
+python -m benchmarks.opening --photos 48 FOLDER   first enlarges its images to 12 megapixels
 """
 
 import argparse
@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from timing import best_of, print_table
 
 import knn_studio as ks
+from benchmarks.timing import best_of, print_table
 from knn_studio.storage.cache import clear_cache
 from knn_studio.storage.pixel_cache import SETTLING_NS
 

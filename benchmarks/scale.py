@@ -1,9 +1,9 @@
 """Time and memory on large datasets. Linux only. Give it an empty KNN_STUDIO_CACHE.
 
-python benchmarks/scale.py make CIFAR_10_DIR FOLDER    # writes the datasets, 4.5 GB
-python benchmarks/scale.py grow DATASET                # read, reopen, index
-python benchmarks/scale.py query DATASET               # one query; needs the `bench` extra
-python benchmarks/scale.py jobs DATASET                # the window's sampled jobs
+python -m benchmarks.scale make CIFAR_10_DIR FOLDER    # writes the datasets, 4.5 GB
+python -m benchmarks.scale grow DATASET                # read, reopen, index
+python -m benchmarks.scale query DATASET               # one query; needs the `bench` extra
+python -m benchmarks.scale jobs DATASET                # the window's sampled jobs
 """
 
 import shutil
@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
-from timing import best_of, print_table
 
 import knn_studio as ks
+from benchmarks.timing import best_of, print_table
 from knn_studio.model.metrics import METRICS
 from knn_studio.model.parallel import blocks
 from knn_studio.model.steps import finish

@@ -1,6 +1,6 @@
 """Time the exact search beside NumPy, scikit-learn and Faiss.
 
-    python benchmarks/search.py CIFAR_10_DIR [OTHER_DATASET...]
+    python -m benchmarks.search CIFAR_10_DIR [OTHER_DATASET...]
 
 Needs the `bench` extra and about 4 GB of memory, and takes three to four minutes on two cores.
 """
@@ -14,9 +14,9 @@ import faiss
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_info
-from timing import best_of, print_table
 
 import knn_studio
+from benchmarks.timing import best_of, print_table
 from knn_studio.model.metrics import METRICS, Metric
 from knn_studio.model.parallel import blocks
 from knn_studio.model.search import NeighborIndex

@@ -1,6 +1,6 @@
 """How quickly the real window responds on CIFAR-10. Needs a display.
 
-python benchmarks/window.py DATA_DIR
+python -m benchmarks.window DATA_DIR
 """
 
 import time
@@ -14,10 +14,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
-from timing import print_table
 
+from benchmarks.timing import print_table
 from knn_studio.ui.app import start
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
@@ -45,6 +47,9 @@ class Stopwatch:
     def rest(self, seconds: float) -> None:
         end = time.perf_counter() + seconds
         self.until(lambda: time.perf_counter() > end)
+
+    def forget_stalls(self) -> None:
+        self._stall = 0.0
 
     def report(self, name: str, seconds: float) -> None:
         self._tick()
@@ -86,9 +91,26 @@ def main(data: Path, scratch: Path) -> None:
     watch.time("Scroll to new rows", lambda n: bar.setValue(n * 9_000), [], 40)
     for metric in ("l1", "cosine"):
         watch.time(f"First switch to {metric}", lambda _, m=metric: studio.set_metric(m), jobs)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+    segment = window.show_view("Segment")
+    watch.until(lambda: segment.state.settled)
+    large = Image.open(photos[-1]).resize((4000, 3000), Image.Resampling.BICUBIC)
+    segment.state.open(np.asarray(large), "12 megapixels")
+    watch.until(lambda: segment.state.name == "12 megapixels" and segment.state.curve)
+    watch.rest(1)
+    watch.forget_stalls()
+    times = []
+    for k in range(5, 13):
+        began = time.perf_counter()
+        segment.state.set_k(k)
+        watch.until(lambda k=k: segment.stage.frame.labels.max() == k - 1)
+        times.append(time.perf_counter() - began)
+        watch.rest(0.3)
+    watch.report("Segment: change k at 12 megapixels", statistics.median(times))
     window.close()
     print_table(["Action", "Time", "Longest stall"], watch.rows)
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    print(f"Peak memory before Segment: {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ def _cell(value: str | int | float) -> str:
 def with_progress(steps: Steps[T]) -> T:
     """Run a job, with a progress bar if standard error is a terminal."""
     console = Console(stderr=True)
-    with ProgressBar(console=console, transient=True, disable=not console.is_terminal) as bar:
+    if not console.is_terminal:
+        return finish(steps)
+    with ProgressBar(console=console, transient=True) as bar:
         task = bar.add_task("", total=None)
 
         def report(now: Progress) -> None:

@@ -120,9 +120,8 @@ def _transaction(kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
 
 def _identity(dataset: Dataset) -> tuple[bytes, bytes]:
     """Its real path, and its smallest keys: a fair sample, since keys are hashes."""
-    return os.fsencode(dataset.path.resolve()), np.unique(dataset.keys)[:SAMPLE].astype(
-        "<u8"
-    ).tobytes()
+    smallest = np.partition(dataset.keys, min(SAMPLE, len(dataset.keys)) - 1)[:SAMPLE]
+    return os.fsencode(dataset.path.resolve()), np.sort(smallest).astype("<u8").tobytes()
 
 
 def _find(database: sqlite3.Connection, dataset: Dataset) -> int | None:

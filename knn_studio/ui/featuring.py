@@ -65,8 +65,7 @@ class Featuring(QObject):
         def keep(embedding: Embedding) -> None:
             # The labels may have been edited meanwhile.
             embedding = replace(embedding, dataset=self._studio.dataset or dataset)
-            self._studio.embeddings[features.name] = embedding
-            then(embedding)
+            then(self._studio.embeddings.setdefault(features.name, embedding))
 
         self.job.start(lambda: features.embed(dataset), keep)
 

@@ -1,6 +1,7 @@
 """The one way that work leaves the UI thread. Only the newest request's result is delivered."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Generator
@@ -25,7 +26,7 @@ class _Request:
     work: Callable[[], Any]
     deliver: Callable[[Any], object]
     cancelled: threading.Event = field(default_factory=threading.Event)
-    reported: float = 0.0
+    reported: dict[bool, float] = field(default_factory=dict)
 
 
 class Job(QObject):
@@ -86,8 +87,13 @@ class Job(QObject):
         def report(progress: Progress) -> None:
             if request.cancelled.is_set():
                 raise _CancelledError
-            if time.monotonic() - request.reported > SECONDS_BETWEEN_REPORTS:
-                request.reported = time.monotonic()
+            # Timed apart, so that a bare report never holds back the first picture.
+            pictured = progress.partial is not None
+            if (
+                time.monotonic() - request.reported.get(pictured, -math.inf)
+                > SECONDS_BETWEEN_REPORTS
+            ):
+                request.reported[pictured] = time.monotonic()
                 self._arrived.emit(request, progress)
 
         if request.cancelled.is_set():

@@ -62,10 +62,11 @@ class Studio(QObject):
         return self.space_of(self.embedding, self.metric)
 
     def space_of(self, embedding: Embedding, metric: Metric | None = None) -> Space:
-        """The last few spaces are kept, with their indexes."""
+        """The last few spaces are kept with their indexes: of a large dataset, one fewer."""
         key = (embedding, metric or embedding.features.metric)
         self._spaces[key] = self._spaces.pop(key, Space(*key))
-        self._spaces = dict(list(self._spaces.items())[-KEPT_SPACES:])
+        kept = KEPT_SPACES - (len(embedding.vectors) > LARGE)
+        self._spaces = dict(list(self._spaces.items())[-kept:])
         return self._spaces[key]
 
     def dataset_key(self, setting: str, path: Path | None = None) -> str:

@@ -22,6 +22,7 @@ from knn_studio.model.scores import interval
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED, Weighting, check_weighting
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.spool import Spool
 from knn_studio.workflows.features.catalog import embed
 from knn_studio.workflows.features.pixels import PIXELS
 from knn_studio.workflows.predictions import Predictions, predict
@@ -149,11 +150,12 @@ def survey(space: Space, sample: int | None = None) -> Steps[Survey]:
     chosen[np.random.default_rng(0).permutation(count)[:sample]] = True
 
     blankness = np.empty(count, np.float32)
-    signed = np.empty((count, signatures.LENGTH), np.float32)
-    for part in blocks(count, _VALUES_PER_STEP // images[0].size):
-        yield Progress("Reading images", part.start, count)
-        blankness[part] = blanks.blankness(images[part])
-        signed[part] = signatures.signatures(images[part])
+    with Spool(count, signatures.LENGTH) as spool:
+        for part in blocks(count, _VALUES_PER_STEP // images[0].size):
+            yield Progress("Reading images", part.start, count)
+            blankness[part] = blanks.blankness(images[part])
+            spool.append(signatures.signatures(images[part]))
+        signed = spool.array()
 
     copies, filled = Copies(dataset.keys), blankness < blanks.CUTOFF
     rows, among = np.unique(copies.original[chosen & filled]), copies.distinct & filled

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from knn_studio.model.parallel import blocks
 from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.dataset import Dataset
 
@@ -32,11 +33,13 @@ class Names:
     names: Sequence[str]
 
     @cached_property
-    def _folded(self) -> np.ndarray:
-        return np.array([_folded(name) for name in self.names])
+    def _folded(self) -> list[np.ndarray]:
+        """In parts, since making one array of a million names would hold up the window."""
+        parts = blocks(len(self.names), 20_000)
+        return [np.array([_folded(name) for name in self.names[part]]) for part in parts]
 
     def containing(self, text: str) -> np.ndarray:
-        return np.strings.find(self._folded, _folded(text)) >= 0
+        return np.concatenate([np.strings.find(part, _folded(text)) >= 0 for part in self._folded])
 
 
 def matching(

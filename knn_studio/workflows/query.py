@@ -179,9 +179,13 @@ class Space:
             check_k(k, int(candidates.sum()))
         return self.nearest(self.vector(query), k or DEFAULT_K, candidates)
 
-    def distances(self, vector: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        """The distance to every candidate."""
-        return self.index.distances(vector)[candidates]
+    def distances(self, vector: np.ndarray, candidates: np.ndarray, most: int) -> np.ndarray:
+        """The distance to every candidate, or to a random sample of about `most` of them."""
+        if (count := np.count_nonzero(candidates)) > most:
+            candidates = candidates & (
+                np.random.default_rng(0).random(len(candidates)) < most / count
+            )
+        return self.index.distances(vector, among=candidates)
 
 
 def check_k(k: int, neighbors: int) -> None:

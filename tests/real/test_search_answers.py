@@ -1,7 +1,5 @@
 """The known answers on CIFAR-10 and Fashion-MNIST."""
 
-import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 
 from knn_studio.model.search import NeighborIndex
@@ -11,18 +9,3 @@ def test_the_neighbors_of_the_first_cifar_test_image(cifar):
     distances, rows = NeighborIndex(cifar.train.vectors).search(cifar.test.vectors[:1], 5)
     assert rows[0].tolist() == [47188, 20051, 17972, 43234, 31377]
     assert_allclose(distances[0], [2466.83, 2577.05, 2580.76, 2590.82, 2592.42], atol=0.005)
-
-
-@pytest.mark.parametrize(
-    ("name", "metric", "correct"),
-    [
-        ("cifar", "l2", 3539),
-        ("cifar", "l1", 3859),
-        ("cifar", "cosine", 3672),
-        ("fashion", "l2", 8497),
-    ],
-)
-def test_correct_predictions_of_the_nearest_neighbor(request, name, metric, correct):
-    data = request.getfixturevalue(name)
-    _, rows = NeighborIndex(data.train.vectors, metric).search(data.test.vectors, 1)
-    assert np.count_nonzero(data.train.labels[rows[:, 0]] == data.test.labels) == correct

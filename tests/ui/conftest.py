@@ -3,7 +3,7 @@ import threading
 from unittest import mock
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
@@ -35,7 +35,7 @@ class User:
             mime = QMimeData()
             mime.setUrls([QUrl.fromLocalFile(path) for path in paths])
         for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPointF(9, 9), Qt.DropAction.CopyAction, mime, LEFT, PLAIN)
+            event = kind(QPoint(9, 9), Qt.DropAction.CopyAction, mime, LEFT, PLAIN)
             QApplication.sendEvent(self.window, event)
         self.wait()
 

@@ -64,6 +64,7 @@ class FiltersPage(QWidget):
         settings.setFixedWidth(300)
         self.setLayout(column((chain, 1), (row((work, 1), settings, gap=10), 2), gap=10))
 
+        self.editor.show_step(self.steps[0])
         self.chain.picked.connect(lambda number: self._set(self.steps, max(number - 1, 0)))
         self.editor.edited.connect(self._replace)
         self.shift.valueChanged.connect(lambda: self._set(self.steps, self._current))

@@ -94,11 +94,14 @@ class Browser(QWidget):
         """After an edit the images keep their places, so that the user does not lose theirs."""
         dataset = self._studio.dataset
         assert dataset
-        present = [label for label, count in group_counts(dataset).items() if count]
+        counts = group_counts(dataset)
+        present = [label for label, count in counts.items() if count]
         self.chips.set_classes(
             {each: "excluded" if each == EXCLUDED else dataset.class_name(each) for each in present}
         )
-        self.chips.set_counts(group_counts(dataset, self._matched))
+        self.chips.set_counts(
+            counts if self._matched.all() else group_counts(dataset, self._matched)
+        )
         self.grid.viewport().update()
 
     def _filter(self) -> None:

@@ -16,6 +16,7 @@ from knn_studio.ui.widgets.picture import Picture
 from knn_studio.ui.widgets.text import Elided, counted, describe, label, number
 
 BINS = 44
+MOST_MEASURED = 60_000
 # The mean difference that the heat map draws brightest. It is fixed, so that maps can be compared.
 HOTTEST = 160
 
@@ -26,7 +27,7 @@ class Histogram(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.counts, self.edges = np.empty(0, int), np.empty(0)
-        self.marked, self.label = 0.0, -1
+        self.marked, self.label, self.population = 0.0, -1, 0
         self.setMinimumSize(170, 90)
         describe(self, "Distances", "How many training images lie at each distance from the query.")
 
@@ -38,7 +39,8 @@ class Histogram(Canvas):
         if not self.counts.any():
             return
         theme, plot = colors(), area.adjusted(0, 22, 0, -20)
-        title = f"Distances to all {counted(int(self.counts.sum()), 'image')}"
+        whom = "a sample of" if self.counts.sum() < self.population else "all"
+        title = f"Distances to {whom} {counted(int(self.counts.sum()), 'image')}"
         painter.text(QRectF(0, 0, area.width(), 18), title, theme.muted)
         step = plot.width() / BINS
         for place, count in enumerate(self.counts):
@@ -47,7 +49,7 @@ class Histogram(Canvas):
                 QRectF(place * step, plot.bottom() - height, step - 1, height), theme.faint, 1
             )
         low, high = self.edges[0], self.edges[-1]
-        x = 4 + (plot.width() - 8) * (self.marked - low) / (high - low)
+        x = 4 + (plot.width() - 8) * max(self.marked - low, 0) / (high - low)
         color = class_color(self.label) if self.label >= 0 else theme.accent
         painter.line(QPointF(x, plot.top() + 8), QPointF(x, plot.bottom()), color, 2)
         painter.box(QRectF(x - 4, plot.top() + 4, 8, 8), color, 4)
@@ -122,8 +124,11 @@ class Inspector(QWidget):
         self.histogram.show_counts((np.empty(0, int), np.empty(0)))
         if (answer := self._querying.answer) and answer.neighbors:
             space, candidates = answer.space, answer.neighbors.candidates
+            self.histogram.population = int(np.count_nonzero(candidates))
             self._measuring.start(
-                lambda: np.histogram(space.distances(answer.vector, candidates), BINS),
+                lambda: np.histogram(
+                    space.distances(answer.vector, candidates, MOST_MEASURED), BINS
+                ),
                 self.histogram.show_counts,
             )
 

@@ -1,5 +1,6 @@
 """The k nearest neighbors, and the next few in line."""
 
+import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -93,6 +94,8 @@ class NeighborList(NeighborRow):
     def _offer_unlabeled(self) -> None:
         dataset = self._studio.dataset
         assert dataset
-        unlabeled = dataset.train.labels[dataset.included[: dataset.train_count]] == UNLABELED
-        self.unlabeled.setVisible(bool(unlabeled.any() and not unlabeled.all()))
+        labeled = np.count_nonzero(dataset.train.labels != UNLABELED)
+        self.unlabeled.setVisible(
+            bool(0 < labeled < np.count_nonzero(dataset.included[: dataset.train_count]))
+        )
         self.unlabeled.setChecked(not self._querying.voters_only)

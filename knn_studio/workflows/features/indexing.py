@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -40,7 +39,7 @@ def on_threads(batches: Iterable[Batch]) -> Results:
     """Encode on every core of this machine."""
     pool = ThreadPoolExecutor(worker_count())
     try:
-        yield from in_flight(batches, partial(pool.submit, encode_batch), worker_count)
+        yield from in_flight(batches, lambda batch: pool.submit(encode_batch, batch), worker_count)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
