@@ -104,7 +104,7 @@ def agreed(first: np.ndarray, second: np.ndarray) -> str:
 
 def search(data: Dataset, names: list[str]) -> None:
     import faiss
-    from search import faiss_flat, numpy_product, ours, time_method
+    from benchmarks.search import faiss_flat, numpy_product, ours, time_method
 
     methods = {
         "kNN Studio": partial(ours, metric="cosine"),

@@ -122,7 +122,7 @@ def query(path: Path) -> None:
         calls = [
             lambda vector, space=space: space.index.search(vector[None], 10),
             partial(space.nearest, count=208, candidates=everyone),
-            partial(space.distances, candidates=everyone),
+            space.index.distances,
         ]
         rows.append([f"kNN Studio, {metric}", *(typical(call, queries) for call in calls)])
     flat = faiss.IndexScalarQuantizer(vectors.shape[1], faiss.ScalarQuantizer.QT_8bit_direct)
