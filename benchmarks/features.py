@@ -104,6 +104,7 @@ def agreed(first: np.ndarray, second: np.ndarray) -> str:
 
 def search(data: Dataset, names: list[str]) -> None:
     import faiss
+
     from benchmarks.search import faiss_flat, numpy_product, ours, time_method
 
     methods = {
