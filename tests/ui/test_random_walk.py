@@ -99,7 +99,7 @@ class Walker:
 
     def push(self):
         button = self.any(QAbstractButton)
-        if button is self.window.offer.accept:
+        if button.text() in ("Use ResNet-18", "Use DINOv2"):
             return  # It would download a network.
         if menu := getattr(button, "menu", lambda: None)():
             entries = [each for each in menu.actions() if not each.text().startswith("Get ")]

@@ -25,6 +25,7 @@ class Pane(Viewer):
         camera, (rows, columns) = self._camera, self._window
         painter.box(area, colors().page, 6)
         if self.image.isNull():
+            painter.text(area, "Getting ready…", colors().muted, CENTER)
             return
         corner = camera.to_pane(QPointF(columns.start, rows.start))
         target = QRectF(corner, camera.to_pane(QPointF(columns.stop, rows.stop)))

@@ -105,12 +105,12 @@ class Window(QMainWindow):
         if view is None:
             self._pages.addWidget(view := kind(self.context))
             view.status_changed.connect(self._show_status)
-            for field in view.findChildren(QLineEdit):
-                field.setAcceptDrops(False)  # A drop anywhere is for the window.
         self._pages.setCurrentWidget(view)
         self.rail.group.button(number).setChecked(True)
         self.explanation.message.setText(PAGES[number].explanation)
         self.topbar.show_controls(view.controls)
+        for field in self.findChildren(QLineEdit):
+            field.setAcceptDrops(False)  # A drop anywhere is for the window.
         self._show_status()
         self._offers.setVisible(view.controls is None)
         (view.first_focus or view).setFocus()
