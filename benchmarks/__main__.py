@@ -26,6 +26,7 @@ SECTIONS = {
     "features": [
         f"features accuracy {CIFAR} histogram hog resnet18",
         "features accuracy @animals histogram hog resnet18 dinov2",
+        "features rounding @animals resnet18 dinov2",
         f"features hog {CIFAR}",
         "features networks @animals",
         f"features search {CIFAR} resnet18",

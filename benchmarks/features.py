@@ -3,6 +3,7 @@
     python -m benchmarks.features accuracy DATASET FEATURES...
     python -m benchmarks.features hog CIFAR_10_DIR
     python -m benchmarks.features networks PHOTOS_DIR [--python PYTHON]
+    python -m benchmarks.features rounding DATASET NETWORK...
     python -m benchmarks.features search DATASET FEATURES...
 
 Needs the `bench` extra. `networks` also needs PyTorch, timm and transformers, which may be in the
@@ -23,11 +24,13 @@ import numpy as np
 import knn_studio as ks
 from benchmarks.timing import best_of, print_table
 from knn_studio.model.steps import finish
-from knn_studio.model.votes import tally
 from knn_studio.storage.dataset import Dataset
+from knn_studio.workflows.evaluate import assess
+from knn_studio.workflows.features.base import Embedding
 from knn_studio.workflows.features.catalog import embed, find_features
 from knn_studio.workflows.features.encoding import Model, encode, load, network_input
 from knn_studio.workflows.features.indexing import index
+from knn_studio.workflows.query import Space
 
 K = 10
 REPEATS = 2
@@ -35,20 +38,23 @@ TIMED_PHOTOS = {"resnet18": 256, "dinov2": 64}
 COMPARED_PHOTOS = 16
 
 
+def score(embedding: Embedding) -> str:
+    """Accuracy on the test split, or by leave-one-out where there is none."""
+    return f"{finish(assess(Space(embedding, embedding.features.metric), K, 'equal')).accuracy:.2%}"
+
+
 def accuracy(data: Dataset, names: list[str]) -> None:
-    count, labels, table = data.train_count, data.items.labels, []
-    asked = slice(count if data.test else 0, None)
+    print_table(["Features", "Accuracy"], [[name, score(embed(data, name))] for name in names])
+
+
+def rounding(data: Dataset, names: list[str]) -> None:
+    """What 8 bits cost a network in accuracy."""
+    table = []
     for name in names:
-        embedding = embed(data, name)
-        vectors, metric = embedding.vectors, embedding.features.metric
-        distances, rows = ks.NeighborIndex(vectors[:count], metric).search(
-            vectors[asked], K, exclude=None if data.test else np.arange(count)
-        )
-        winners = [
-            tally(*each, "equal").winner for each in zip(labels[rows], distances, strict=True)
-        ]
-        table.append([name, metric, f"{np.mean(winners == labels[asked]):.2%}"])
-    print_table(["Features", "Distance", "Test" if data.test else "Leave-one-out"], table)
+        network = find_features(name)
+        models = (replace(finish(network.prepare()), quantized=on) for on in (False, True))
+        table.append([name, *(score(finish(index(network, model, data))) for model in models)])
+    print_table(["Network", "float32", "8 bits"], table)
 
 
 def hog(data: Dataset) -> None:
@@ -128,7 +134,7 @@ def search(data: Dataset, names: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the feature sets.")
-    parser.add_argument("what", choices=["accuracy", "hog", "networks", "search"])
+    parser.add_argument("what", choices=["accuracy", "hog", "networks", "rounding", "search"])
     parser.add_argument("dataset", type=Path)
     parser.add_argument("features", nargs="*", default=["hog"])
     parser.add_argument("--python", default=sys.executable, help="one that has PyTorch")
@@ -139,7 +145,9 @@ def main() -> None:
     elif arguments.what == "networks":
         networks(data, arguments.python)
     else:
-        {"accuracy": accuracy, "search": search}[arguments.what](data, arguments.features)
+        {"accuracy": accuracy, "rounding": rounding, "search": search}[arguments.what](
+            data, arguments.features
+        )
 
 
 if __name__ == "__main__":

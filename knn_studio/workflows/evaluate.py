@@ -117,6 +117,12 @@ class Evaluation:
         return self.confusion.accuracy
 
 
+def estimate_seconds(space: Space, recommending: bool, sample: int | None = None) -> float:
+    """Roughly how long `assess` takes: about 10 ns for each image and training image."""
+    train, test = (len(trial_items(space, trial, sample)) for trial in TITLES)
+    return (test + train * (recommending or not test)) * space.dataset.train_count * 1e-8
+
+
 def assess(
     space: Space, k: int | None, votes: Weighting, sample: int | None = None
 ) -> Steps[Evaluation]:

@@ -1,3 +1,6 @@
+from knn_studio.__main__ import launch
+
+
 def test_without_k_it_recommends_one(cli, pets):
     result = cli.json("evaluate", pets)
     assert (result["recommended"], result["method"], result["total"]) == (True, "leave-one-out", 8)
@@ -12,3 +15,9 @@ def test_the_table_and_a_sample(cli, pets):
 
 def test_too_large_a_k_gets_one_line(cli, pets):
     assert "7 possible neighbors" in cli.error("evaluate", pets, "-k", 8)
+
+
+def test_a_long_run_is_announced(pets, capsys, monkeypatch):
+    monkeypatch.setattr("knn_studio.cli.evaluate.NOTICE_SECONDS", 0)
+    assert launch(["evaluate", str(pets)]) == 0
+    assert "--sample" in capsys.readouterr().err
