@@ -93,7 +93,7 @@ class Walker:
         self.random.choice([self.window.context.editing.undo, self.window.context.editing.redo])()
 
     def choose(self):
-        if choice := self.any(QComboBox):
+        if (choice := self.any(QComboBox)) and choice.count():
             choice.setCurrentIndex(self.random.randrange(choice.count()))
             choice.activated.emit(choice.currentIndex())
 
