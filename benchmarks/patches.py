@@ -15,12 +15,8 @@ from benchmarks.timing import best_of, print_table
 from knn_studio.model.patches.recipe import CLASSIFIERS, Recipe
 from knn_studio.model.steps import finish
 from knn_studio.storage.dataset import Dataset, Split
-from knn_studio.workflows.patches import (
-    default_recipe,
-    estimate_seconds,
-    fit_patches,
-    scaled_picture,
-)
+from knn_studio.workflows.patch_training import estimate_seconds, fit_patches
+from knn_studio.workflows.patches import default_recipe, scaled_picture
 
 MANY_WINDOWS = 2000
 

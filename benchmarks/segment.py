@@ -19,7 +19,8 @@ from sklearn.cluster import KMeans
 
 import knn_studio as ks
 from benchmarks.timing import best_of, print_table
-from knn_studio.model.segmentation import Pixels, Recipe, segment
+from knn_studio.model.segmentation.pixels import Pixels, segment
+from knn_studio.model.segmentation.recipe import Recipe
 from knn_studio.model.steps import finish
 
 SETTINGS = (("rgb", 0.0), ("lab", 0.0), ("rgb", 0.5), ("lab", 0.5))

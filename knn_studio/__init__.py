@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from knn_studio.model.classifier import KNNClassifier as KNNClassifier
     from knn_studio.model.errors import InputError as InputError
     from knn_studio.model.search import NeighborIndex as NeighborIndex
-    from knn_studio.model.segmentation import segment as segment
+    from knn_studio.model.segmentation.pixels import segment as segment
     from knn_studio.model.votes import tally as tally
     from knn_studio.storage.images import read_image as read_image
     from knn_studio.storage.opening import open_dataset as open_dataset
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from knn_studio.workflows.cnn import train_cnn as train_cnn
     from knn_studio.workflows.evaluate import evaluate as evaluate
     from knn_studio.workflows.features.catalog import embed as embed
+    from knn_studio.workflows.patch_training import train_patches as train_patches
     from knn_studio.workflows.patches import load_patches as load_patches
-    from knn_studio.workflows.patches import train_patches as train_patches
 
 _HOMES = {
     "InputError": "model.errors",
@@ -29,12 +29,12 @@ _HOMES = {
     "load_cnn": "workflows.cnn",
     "train_cnn": "workflows.cnn",
     "load_patches": "workflows.patches",
-    "train_patches": "workflows.patches",
+    "train_patches": "workflows.patch_training",
     "evaluate": "workflows.evaluate",
     "open_dataset": "storage.opening",
     "read_image": "storage.images",
     "sample_path": "storage.resources",
-    "segment": "model.segmentation",
+    "segment": "model.segmentation.pixels",
     "tally": "model.votes",
 }
 __all__ = list(_HOMES)

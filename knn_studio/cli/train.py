@@ -15,7 +15,8 @@ from knn_studio.model.patches.recipe import DEFAULT_MEMORY
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.opening import load_dataset
 from knn_studio.workflows.cnn import Training
-from knn_studio.workflows.patches import default_recipe, fit_patches
+from knn_studio.workflows.patch_training import fit_patches
+from knn_studio.workflows.patches import default_recipe
 
 train = typer.Typer(help="Train a classifier on a dataset, and save it.", rich_markup_mode=None)
 

@@ -28,6 +28,9 @@ class Edits:
         tones = np.arange(256)[:: -1 if self.invert else 1] + self.brightness
         return tones.clip(0, 255).astype(np.uint8)[image]
 
+    def cropped(self, image: np.ndarray) -> np.ndarray:
+        return image[self.window(image.shape)]
+
     def window(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
         """The rows and columns that the crop keeps: whole pixels, and at least one."""
         left, top, right, bottom = self.crop

@@ -2,6 +2,17 @@
 
 import numpy as np
 
+from knn_studio.model.errors import InputError
+
+
+def checked_image(image: np.ndarray) -> np.ndarray:
+    """A caller's gray, RGB or RGBA image as (h, w, c) uint8."""
+    if image.dtype != np.uint8:
+        raise InputError(f"An image must hold uint8 values, not {image.dtype}.")
+    if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or not image.size:
+        raise InputError(f"An image must be (h, w) or (h, w, 1, 3 or 4), not {image.shape}.")
+    return np.atleast_3d(image)
+
 
 def flatten(images: np.ndarray) -> np.ndarray:
     """(..., h, w, c) images as (..., c*h*w) vectors: red row by row, then green, then blue.

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.errors import InputError
 from knn_studio.model.pixels import flatten
-from knn_studio.storage.images import ImageError, Source, read_fitted, read_preview
+from knn_studio.storage.images import ImageError, Picture, read_fitted, read_preview
 
 
 @dataclass(frozen=True)
@@ -138,21 +138,42 @@ class Dataset:
         """The (h, w, c) of one image at the working size."""
         return self.items.images.shape[1:]
 
+    @property
+    def has_photos(self) -> bool:
+        """Whether the images have files that differ in size from the working pixels."""
+        return self.resized and bool(self.files)
+
+    @property
+    def held(self) -> np.ndarray:
+        """The best (n, h, w, c) pixels that are at hand without reading a file."""
+        return self.items.images if self.originals is None else self.originals
+
+    @property
+    def best(self) -> Sequence[Path] | np.ndarray:
+        """Each item in all its detail, for a model that does its own resizing."""
+        return self.files if self.has_photos else self.held
+
+    def like_best(self, picture: Picture) -> Picture:
+        """An outside image with no more detail than `best` has, so that a copy stays a copy."""
+        return picture if self.has_photos else read_fitted(picture, self.held.shape[1:])
+
+    def original(self, item: int) -> Path | np.ndarray:
+        """An item as it came: its file, or else its pixels at their own size."""
+        return self.files[item] if self.files else self.held[item]
+
     def class_name(self, label: int) -> str:
         return self.classes[label] if label >= 0 else "unlabeled"
 
     def preview(self, item: int, side: int) -> np.ndarray:
         """The best (h, w, c) picture of an item: from its file, while that is there to read."""
-        if self.originals is not None:
-            return self.originals[item]
-        if self.resized and self.files:
+        if self.has_photos:
             with suppress(ImageError):
                 return read_preview(self.files[item], side)
-        return self.items.images[item]
+        return self.held[item]
 
-    def vector(self, image: Source | str) -> np.ndarray:
-        """The (d,) pixel vector of an image file, read just as the dataset's own files were."""
-        return flatten(read_fitted(Path(image) if isinstance(image, str) else image, self.shape))
+    def vector(self, image: Picture) -> np.ndarray:
+        """The (d,) pixel vector of an outside image, read just as the dataset's own files were."""
+        return flatten(read_fitted(image, self.shape))
 
     def find(self, file: Path) -> int | None:
         """The item that was read from this very file, if there is one."""

@@ -3,6 +3,7 @@
 import io
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,10 +12,13 @@ import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from knn_studio.model.errors import InputError
+from knn_studio.model.pixels import checked_image
 from knn_studio.storage import png
 from knn_studio.storage.color import over_white, to_srgb
 
 Source = Path | bytes
+# Any image that a caller may hand over: a file, a file's bytes, or uint8 pixels of any size.
+Picture = str | os.PathLike[str] | bytes | np.ndarray
 MAX_PIXELS = 300_000_000
 # Larger images are decoded one at a time, and shrunk before their colors are converted.
 HUGE_PIXELS = 40_000_000
@@ -140,14 +144,29 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
 
 def read_preview(source: Source, side: int) -> np.ndarray:
     """The (h, w, c) pixels of an image for display, shrunk to fit a square of `side`."""
-    image = over_white(decode(source, side))
+    image = opaque(source, side)
     image.thumbnail((side, side))
     return as_array(image)
 
 
-def decode_for(source: Source, side: int) -> Image.Image:
+def opaque(picture: Picture, at_least: int) -> Image.Image:
+    """Any picture in mode L or RGB. A large file may come smaller, no side under `at_least`."""
+    if isinstance(picture, np.ndarray):
+        return over_white(as_image(checked_image(picture)))
+    return over_white(decode(picture if isinstance(picture, bytes) else Path(picture), at_least))
+
+
+def several(pictures: Iterable[Picture]) -> Iterable[Picture]:
+    """Refuse one picture in place of many, which would be taken row by row or letter by letter."""
+    is_one_array = isinstance(pictures, np.ndarray) and pictures.shape[2:] in ((), (1,), (3,), (4,))
+    if is_one_array or isinstance(pictures, str | bytes | os.PathLike):
+        raise InputError("Give a list of images, even of one, or an (n, h, w, c) array.")
+    return pictures
+
+
+def decode_for(source: Picture, side: int) -> Image.Image:
     """An opaque image with enough detail for a working size whose longer edge is `side`."""
-    return over_white(decode(source, max(side * OVERSAMPLING, LEAST_DRAFT)))
+    return opaque(source, max(side * OVERSAMPLING, LEAST_DRAFT))
 
 
 def fit(image: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
@@ -159,6 +178,6 @@ def fit(image: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
     return as_array(image if image.mode == mode else image.convert(mode))
 
 
-def read_fitted(source: Source, shape: tuple[int, ...]) -> np.ndarray:
+def read_fitted(source: Picture, shape: tuple[int, ...]) -> np.ndarray:
     """An image as a dataset of (h, w, c) images would hold it."""
     return fit(decode_for(source, max(shape[:2])), shape)

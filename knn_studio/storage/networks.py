@@ -11,8 +11,8 @@ from safetensors.numpy import save
 from xxhash import xxh3_64
 
 from knn_studio.model.cnn.architecture import Architecture
-from knn_studio.model.cnn.recipe import Recipe, whole_number
-from knn_studio.model.errors import InputError
+from knn_studio.model.cnn.recipe import Recipe
+from knn_studio.model.errors import InputError, whole_number
 from knn_studio.storage.working_size import MAX_SIDE
 from knn_studio.storage.writing import atomic
 
@@ -131,7 +131,9 @@ def _parse(metadata: dict[str, str], file: Any) -> SavedNetwork:
 
 def _array(file: Any, name: str, dtype: str, shape: tuple[int, ...] | None) -> np.ndarray:
     stored = file.get_slice(name)
-    if stored.get_dtype() != dtype or shape not in (None, tuple(stored.get_shape())):
+    fits = stored.get_dtype() == dtype and shape in (None, tuple(stored.get_shape()))
+    del stored  # Held by an error, it would keep the file mapped, and on Windows locked.
+    if not fits:
         raise InputError(f"The array {name} does not fit its architecture.")
     array = file.get_tensor(name)
     least = 0 if name.endswith("variance") else -_LARGEST

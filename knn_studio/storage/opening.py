@@ -5,13 +5,13 @@ import posixpath
 from dataclasses import replace
 from pathlib import Path
 
-from knn_studio.model.errors import InputError
+from knn_studio.model.errors import InputError, whole_number
 from knn_studio.model.steps import Steps, finish
 from knn_studio.storage.dataset import Dataset, Files, Skipped, amended, nothing_readable
 from knn_studio.storage.decisions import decided, read_decisions, summary
 from knn_studio.storage.formats import archive, cifar, idx, listing, npz, packed, table
 from knn_studio.storage.formats.walk import Contents, walk
-from knn_studio.storage.working_size import check_size
+from knn_studio.storage.working_size import MAX_SIDE
 
 SUFFIXES = (*archive.SUFFIXES, *cifar.SUFFIXES, *table.SUFFIXES, ".npz")
 # With more images than this elsewhere in a folder, it is not just a wrapper around packed files.
@@ -38,8 +38,7 @@ def is_dataset(path: Path) -> bool:
 
 def load_dataset(path: Path, size: int | None = None, edits: bool = True) -> Steps[Dataset]:
     """`open_dataset` with progress. While files are read, `partial` has the first images."""
-    check_size(size)
-    size = size and int(size)
+    size = None if size is None else whole_number("The working size", size, 1, MAX_SIDE)
     path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100  A link keeps its own name.
     try:
         path.stat()

@@ -1,19 +1,11 @@
 """The shape that a dataset's images are brought to."""
 
 from collections.abc import Collection
-from numbers import Integral
-
-from knn_studio.model.errors import InputError
 
 DEFAULT_SIDE = 32
 # Images that all have one size keep it, if no side is longer than this.
 SMALL_SIDE = 64
 MAX_SIDE = 256
-
-
-def check_size(size: int | None) -> None:
-    if size is not None and not (isinstance(size, Integral) and 1 <= int(size) <= MAX_SIDE):
-        raise InputError(f"The working size must be from 1 to {MAX_SIDE} pixels, not {size}.")
 
 
 def working_shape(natives: Collection[tuple[int, ...]], size: int | None) -> tuple[int, ...]:

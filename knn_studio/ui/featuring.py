@@ -76,7 +76,7 @@ class Featuring(QObject):
         last = studio.settings.read(studio.dataset_key("features"), "")
         if last in BUILT_IN or (last and Path(last).exists()):
             self.use(last)
-        elif studio.dataset.resized and studio.dataset.files:
+        elif studio.dataset.has_photos:
             reason = (
                 "Pixels match photos by color. A pretrained network finds the same kind of thing."
             )

@@ -104,7 +104,7 @@ class Querying(QObject):
             candidates = space.candidates(question.query, voters_only)
             vector = space.vector(question.query, question.edits)
             neighbors = space.nearest(vector, MAX_K + NEXT_IN_LINE, candidates)
-            cropped = picture[question.edits.window(picture.shape)]
+            cropped = question.edits.cropped(picture)
             seen = space.embedding.features.sees(cropped, pixels)
             return Answer(question, space, picture, pixels, seen, vector, neighbors)
 

@@ -18,6 +18,7 @@ from knn_studio.model.audit.outliers import rank_outliers
 from knn_studio.model.audit.twins import Pairs, find_twins
 from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import blocks
+from knn_studio.model.sampling import random_order
 from knn_studio.model.scores import interval
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED, Weighting, check_weighting
@@ -142,12 +143,10 @@ def survey(space: Space, sample: int | None = None) -> Steps[Survey]:
 
     Excluded images take part, so that the survey still holds when they are brought back.
     """
-    if sample is not None and sample < 1:
-        raise InputError(f"A sample needs at least one image, not {sample}.")
     dataset, images = space.dataset, space.dataset.items.images
     count = len(images)
     chosen = np.zeros(count, bool)
-    chosen[np.random.default_rng(0).permutation(count)[:sample]] = True
+    chosen[random_order(count, sample)] = True
 
     blankness = np.empty(count, np.float32)
     with Spool(count, signatures.LENGTH) as spool:

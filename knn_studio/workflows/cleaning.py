@@ -15,11 +15,10 @@ from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.cache import cache_folder
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.images import to_png
-from knn_studio.storage.writing import write_csv
+from knn_studio.storage.writing import RESERVED, write_csv
 
 HEADER = ("path", "label", "split")
 LIST_NAME = "labels.csv"
-RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def can_list(dataset: Dataset) -> bool:

@@ -13,16 +13,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from knn_studio.model.cnn.architecture import Architecture
-from knn_studio.model.cnn.examples import hold_out
 from knn_studio.model.cnn.recipe import Recipe
 from knn_studio.model.errors import InputError
 from knn_studio.model.parallel import worker_count
+from knn_studio.model.sampling import hold_out
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import Picture, read_fitted, several
 from knn_studio.storage.networks import SavedNetwork, read_network, write_network
-from knn_studio.workflows.features.base import Picture
-from knn_studio.workflows.features.pixels import working_pixels
 
 if TYPE_CHECKING:
     from knn_studio.model.cnn.learner import Learner
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
 
 Curve = tuple[np.ndarray, np.ndarray]
 
+HELD_OUT, MOST_HELD_OUT = 0.15, 2000
 _REPORT_SECONDS = 0.1
 # Forward multiplications that one core gets through in training, with all that goes with them.
 _COST_A_SECOND = 1.5e10
@@ -47,22 +47,15 @@ class TrainedCNN(SavedNetwork):
 
         return Network(self.architecture, self.tensors, self.mirror)
 
-    def pixels(self, image: Picture | str) -> np.ndarray:
+    def pixels(self, image: Picture) -> np.ndarray:
         """An image as the network takes it: (h, w, c) uint8 at `shape`."""
-        if isinstance(image, np.ndarray):
-            image = image[..., None] if image.ndim == 2 else image
-            if image.dtype != np.uint8 or image.shape[2:] not in ((1,), (3,)) or not image.size:
-                raise InputError("Give a list of images, each (h, w) or (h, w, 3) uint8 or a file.")
-        return working_pixels(Path(image) if isinstance(image, str) else image, self.shape)
+        return read_fitted(image, self.shape)
 
-    def predict_proba(self, images: Iterable[Picture | str]) -> np.ndarray:
+    def predict_proba(self, images: Iterable[Picture]) -> np.ndarray:
         """The (n, classes) probabilities of n images."""
-        one_array = isinstance(images, np.ndarray) and images.shape[2:] in ((1,), (3,))
-        if one_array or isinstance(images, str | bytes | Path):
-            raise InputError("Give a list of images, even of one.")
-        return self.network.probabilities(np.array([self.pixels(image) for image in images]))
+        return self.network.probabilities(np.array(list(map(self.pixels, several(images)))))
 
-    def predict(self, images: Iterable[Picture | str]) -> np.ndarray:
+    def predict(self, images: Iterable[Picture]) -> np.ndarray:
         """The (n,) labels, as indices into `classes`."""
         return self.predict_proba(images).argmax(1)
 
@@ -99,7 +92,9 @@ class Training:
         self.dataset, self.epochs = dataset, _epochs(dataset, recipe)
         self.recipe = replace(recipe, epochs=self.epochs)
         self.architecture = _architecture(dataset, recipe)
-        self._trained, self._held = hold_out(labels, dataset.keys[: len(labels)], recipe.seed)
+        self._trained, self._held = hold_out(
+            labels, dataset.keys[: len(labels)], HELD_OUT, MOST_HELD_OUT, recipe.seed
+        )
         if not len(self._held):
             raise InputError("Training needs a class with two different images, to hold one out.")
         self._losses: list[float] = []

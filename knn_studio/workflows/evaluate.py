@@ -7,6 +7,7 @@ import numpy as np
 
 from knn_studio.model.errors import InputError
 from knn_studio.model.metrics import Metric
+from knn_studio.model.sampling import random_order
 from knn_studio.model.scores import Confusion
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.model.votes import UNLABELED, Weighting, check_weighting
@@ -20,7 +21,7 @@ TITLES: dict[Trial, str] = {"train": "Leave-one-out", "test": "Test"}
 LARGEST_RECOMMENDED_K = 100
 
 
-def trial_items(space: Space, trial: Trial, sample: int | None = None, seed: int = 0) -> np.ndarray:
+def trial_items(space: Space, trial: Trial, sample: int | None = None) -> np.ndarray:
     """The labeled images of a trial in a random order, so that any first few are a fair sample.
 
     Features that were learned from the training labels are judged on their held-out images.
@@ -29,7 +30,7 @@ def trial_items(space: Space, trial: Trial, sample: int | None = None, seed: int
     chosen = dataset.items.labels != UNLABELED
     chosen[: dataset.train_count] &= trial == "train" and (True if unseen is None else unseen)
     chosen[dataset.train_count :] &= trial == "test"
-    return np.random.default_rng(seed).permutation(np.flatnonzero(chosen))[:sample]
+    return np.flatnonzero(chosen)[random_order(int(chosen.sum()), sample)]
 
 
 def voter_count(dataset: Dataset, trial: Trial) -> int:
@@ -128,8 +129,6 @@ def assess(
 ) -> Steps[Evaluation]:
     """`evaluate` with progress."""
     check_weighting(votes)
-    if sample is not None and sample < 1:
-        raise InputError(f"A sample needs at least one image, not {sample}.")
     dataset, recommended, notes = space.dataset, k is None, caveats(space)
     trial: Trial = "test" if len(trial_items(space, "test")) else "train"
     if k is None:

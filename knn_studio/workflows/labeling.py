@@ -46,15 +46,14 @@ def label_folder(space: Space, folder: Path, depth: int) -> Steps[Labeling]:
     """Every image of a folder, or of any other kind of dataset, is treated as a query."""
     depth = min(depth, voter_count(space.dataset, "test"))
     images = yield from load_dataset(folder, edits=False)
-    whole = images.items.images if images.originals is None else images.originals
-    pictures, items = images.files or whole, np.arange(len(images.items))
+    items = np.arange(len(images.items))
     vectors = np.empty(
         (len(items), space.embedding.vectors.shape[1]), space.embedding.vectors.dtype
     )
 
     def encode(start: int, part: slice) -> None:
         for item in range(start + part.start, start + part.stop):
-            vectors[item] = space.embedding.encode(pictures[item])
+            vectors[item] = space.embedding.encode(images.original(item))
 
     for part in blocks(len(items), BATCH):
         yield Progress("Reading the new images", part.start, len(items))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from knn_studio.model.errors import InputError
 from knn_studio.model.layout.projection import project
 from knn_studio.model.parallel import blocks
+from knn_studio.model.sampling import random_order
 from knn_studio.model.steps import Progress, Steps
-from knn_studio.storage.layouts import layout_file, read_layout, write_layout
+from knn_studio.storage.blobs import Blob
 from knn_studio.workflows.query import Space
 
 # Raised when the method changes, so that cached maps are made again.
@@ -36,13 +36,12 @@ def lay_out(space: Space, sample: int | None = None) -> Steps[Layout]:
     Unless the map is cached, some of the steps have an unsettled Layout as their `partial`.
     """
     vectors, metric = np.asarray(space.embedding.vectors), space.metric
-    count = _count(space, sample)
-    items = np.sort(np.random.default_rng(0).permutation(len(vectors))[:count])
+    items = np.sort(random_order(len(vectors), sample))
     hashes = yield from _hashes(vectors, items)
     content = [xxh3_128_hexdigest(part.tobytes()) for part in (space.dataset.keys, items, hashes)]
-    file = layout_file(VERSION, metric, vectors.dtype.str, *content)
-    if (points := read_layout(file, count)) is not None:
-        return Layout(items, points, True)
+    cached = Blob("layouts", VERSION, metric, vectors.dtype.str, *content)
+    if stored := cached.read():
+        return Layout(items, np.frombuffer(stored, "<f4").reshape(-1, 2).astype(np.float32), True)
 
     _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
     # Rows are read in the order in which they are stored.
@@ -71,21 +70,15 @@ def lay_out(space: Space, sample: int | None = None) -> Steps[Layout]:
                 shown = time.monotonic()
                 yield Progress("Settling the map", done, tsne.ITERATIONS, layout(points))
     final = layout(points, settled=True)
-    write_layout(file, final.points)
+    cached.write(final.points.astype("<f4").tobytes())
     return final
 
 
 def estimate_seconds(space: Space, sample: int | None = None) -> float:
     """Roughly what `lay_out` takes on two cores, if the map is not cached."""
-    m, d = _count(space, sample), space.embedding.vectors.shape[1]
+    count, d = space.embedding.vectors.shape
+    m = min(sample or count, count)
     return 3 + m * (2.5e-4 + 1.5e-8 * d) + 1.5e-9 * m**2
-
-
-def _count(space: Space, sample: int | None) -> int:
-    if sample is not None and (not isinstance(sample, int | np.integer) or sample < 1):
-        raise InputError(f"The sample must be a whole number of at least 1, not {sample!r}.")
-    total = len(space.dataset.items)
-    return min(int(sample or total), total)
 
 
 def _hashes(vectors: np.ndarray, items: np.ndarray) -> Steps[np.ndarray]:

@@ -15,7 +15,7 @@ from knn_studio.model.metrics import Metric
 from knn_studio.model.pixels import flatten
 from knn_studio.model.votes import UNLABELED, Tally, Weighting, tally
 from knn_studio.storage.dataset import Dataset
-from knn_studio.storage.images import Source, as_image, fit, read_fitted, read_preview
+from knn_studio.storage.images import Source, read_fitted, read_preview
 from knn_studio.workflows.features.base import Embedding
 from knn_studio.workflows.features.pixels import PIXELS
 
@@ -87,9 +87,7 @@ class Query:
     @property
     def original(self) -> Source | np.ndarray:
         """The image at its best, for a model that does its own resizing."""
-        if not isinstance(self.source, int):
-            return self.content
-        return self.dataset.files[self.source] if self.dataset.files else self.picture
+        return self.dataset.original(self.source) if isinstance(self.source, int) else self.content
 
     @cached_property
     def pixels(self) -> np.ndarray:
@@ -103,7 +101,7 @@ class Query:
         if edits == NO_EDITS:
             return self.picture, self.pixels
         picture = edits.retouch(self.picture)
-        return picture, fit(as_image(picture[edits.window(picture.shape)]), self.dataset.shape)
+        return picture, read_fitted(edits.cropped(picture), self.dataset.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +147,7 @@ class Space:
 
     def vector(self, query: Query, edits: Edits = NO_EDITS) -> np.ndarray:
         if edits != NO_EDITS:
-            picture = edits.retouch(query.picture)
-            return self.embedding.encode(picture[edits.window(picture.shape)])
+            return self.embedding.encode(edits.cropped(edits.retouch(query.picture)))
         if isinstance(query.source, int):
             return self.embedding.vectors[query.source]
         if self.embedding.features is PIXELS:

@@ -13,12 +13,12 @@ from knn_studio.storage.resources import resource
 from knn_studio.storage.writing import atomic, write_csv
 
 if TYPE_CHECKING:
-    from knn_studio.model.segmentation import Pixels
+    from knn_studio.model.segmentation.pixels import Pixels
 
 
 def load_pixels(source: Source | np.ndarray) -> "Pixels":
     """A picture ready to cluster. Alpha 0 is kept; partial transparency is laid over white."""
-    from knn_studio.model.segmentation import Pixels
+    from knn_studio.model.segmentation.pixels import Pixels
 
     if isinstance(source, np.ndarray):
         if source.shape[2:] != (4,) or source.dtype != np.uint8:

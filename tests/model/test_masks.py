@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage, spatial
 
-from knn_studio.model.segmentation import object_mask
+from knn_studio.model.segmentation.masks import object_mask
 from tests.pictures import noise
 
 

@@ -8,10 +8,10 @@ from sklearn.ensemble import RandomForestClassifier
 from knn_studio.model.errors import InputError
 from knn_studio.model.patches.ballot import hold_vote, spread_order
 from knn_studio.model.patches.recipe import Recipe, Window, rows_at
-from knn_studio.model.patches.sampling import hold_out, quotas
 from knn_studio.model.patches.summary import summarize
 from knn_studio.model.patches.trees import from_sklearn, from_xgboost, join
 from knn_studio.model.pixels import flatten
+from knn_studio.model.sampling import hold_out, quotas
 from tests.pictures import noise
 
 
@@ -120,9 +120,10 @@ def test_a_tie_goes_the_same_way_however_the_classes_are_numbered():
 
 
 def test_rows_are_shared_evenly_and_every_class_stays_in_training():
-    labels, random = np.repeat([0, 1, 2, 3], [50, 20, 2, 1]), np.random.default_rng(0)
-    assert np.bincount(labels, hold_out(labels, random)).tolist() == [10, 4, 1, 0]
-    shares = quotas(labels, 200, random)
+    labels = np.repeat([0, 1, 2, 3], [50, 20, 2, 1])
+    _, held = hold_out(labels, np.arange(73), 0.2, 5000, 0)
+    assert np.bincount(labels[held]).tolist() == [10, 4, 1]
+    shares = quotas(labels, 200, 0)
     assert (shares.sum(), shares.min(), shares.max()) == (200, 2, 3)
     even = np.arange(100) % 4
-    assert np.bincount(even, quotas(even, 8, random)).tolist() == [2, 2, 2, 2]
+    assert np.bincount(even, quotas(even, 8, 0)).tolist() == [2, 2, 2, 2]

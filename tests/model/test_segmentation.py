@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from knn_studio.model.errors import InputError
-from knn_studio.model.segmentation import Pixels, Recipe, histogram, segment, steady_slots
-from knn_studio.model.segmentation import pixels as pixels_module
+from knn_studio.model.segmentation import histogram
+from knn_studio.model.segmentation import points as points_module
+from knn_studio.model.segmentation.pixels import Pixels, segment
+from knn_studio.model.segmentation.recipe import Recipe
+from knn_studio.model.segmentation.slots import steady_slots
 from knn_studio.model.segmentation.spaces import embed, to_srgb
 from knn_studio.model.steps import finish
 from tests.pictures import noise, photo
@@ -25,7 +28,7 @@ def plain_points(image, recipe):
     points = embed(image.reshape(height * width, -1), recipe.space).T.reshape(height, width, 3)
     if not recipe.position:
         return points
-    scale = recipe.position * pixels_module.REACH[recipe.space] / max(height, width)
+    scale = recipe.position * points_module.REACH[recipe.space] / max(height, width)
     return np.dstack([points, *np.indices((height, width)) * scale])
 
 
@@ -73,7 +76,7 @@ def test_labels_and_figures_match_a_plain_scan(image, recipe):
 def test_the_table_for_big_pictures_changes_nothing(image, monkeypatch):
     image = image.repeat(3, axis=0)
     expected = segment(image, 7)
-    for module in (histogram, pixels_module):
+    for module in (histogram, points_module):
         monkeypatch.setattr(module, "TABLE_FROM", 1)
     found = segment(image, 7)
     np.testing.assert_array_equal(found.labels, expected.labels)

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from knn_studio.workflows.patches import train_patches
+from knn_studio.workflows.patch_training import train_patches
 
 
 def test_the_vote_beats_single_windows_and_pixel_knn_on_a_little_of_cifar(cifar):

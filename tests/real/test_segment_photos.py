@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import knn_studio as ks
-from knn_studio.model.segmentation import object_mask, segment
+from knn_studio.model.segmentation.masks import object_mask
+from knn_studio.model.segmentation.pixels import segment
 
 # Each ball's center and radius in pixels, model-labelled.
 BALLS = {"ball-0014.jpg": (140, 165, 116), "ball-0027.jpg": (128, 171, 111)}

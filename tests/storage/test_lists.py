@@ -1,4 +1,5 @@
 import shutil
+from unicodedata import normalize
 
 import pytest
 
@@ -45,7 +46,12 @@ def opened(tmp_path):
 )
 def test_a_list_reads_as_the_clean_one(opened, text):
     data = opened(text)
-    assert (contents(data, data.train), contents(data, data.test)) == (TRAIN, TEST)
+    # Where the file system ignores case or the form of accents, a name stays as it was listed.
+    found = [
+        {normalize("NFC", name).lower(): label for name, label in contents(data, split).items()}
+        for split in (data.train, data.test)
+    ]
+    assert found == [TRAIN, TEST]
     assert (data.skipped, all(file.is_file() for file in data.files)) == ([], True)
 
 

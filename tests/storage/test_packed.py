@@ -223,3 +223,9 @@ def test_an_npz_is_refused_by_its_header(tmp_path):
         np.lib.format.write_array_header_1_0(member, header)
     with pytest.raises(ks.InputError, match="20 GB"):
         ks.open_dataset(tmp_path / "a.npz")
+
+
+def test_classes_of_one_name_stay_apart(tmp_path):
+    arrays = {"images": np.zeros((3, 4, 4), np.uint8), "labels": [0, 1, 2]}
+    np.savez(tmp_path / "data.npz", classes=["crane", "cat", "crane"], **arrays)
+    assert ks.open_dataset(tmp_path / "data.npz").classes == ["crane (0)", "cat", "crane (2)"]

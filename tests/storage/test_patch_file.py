@@ -20,7 +20,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from knn_studio.model.errors import InputError
 from knn_studio.storage.dataset import Dataset, Split
-from knn_studio.workflows.patches import load_patches, train_patches
+from knn_studio.workflows.patch_training import train_patches
+from knn_studio.workflows.patches import load_patches
 
 # Files as version 1 wrote them. They stand for users' models, so they are never rewritten.
 SAVED = Path(__file__).with_name("patches_v1")

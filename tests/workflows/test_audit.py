@@ -187,7 +187,7 @@ def test_a_sample_is_checked_against_everything():
     assert set(groups(found)) == {(item % 60, item % 60 + 60) for item in chosen}
     assert {leak.items[0] for leak in flagged(found, "leaks")} == set(chosen[chosen >= 60])
     assert found.outlook("leaks").endswith("to 60 in the whole dataset.")
-    with pytest.raises(ks.InputError, match="at least one"):
+    with pytest.raises(ks.InputError, match="at least 1"):
         audit(data, sample=0)
 
 

@@ -12,9 +12,10 @@ from safetensors.numpy import load_file, save_file
 
 import knn_studio as ks
 from knn_studio.model.cnn import learner
-from knn_studio.model.cnn.examples import hold_out, mirror_is_alike, varied
+from knn_studio.model.cnn.examples import mirror_is_alike, varied
 from knn_studio.model.cnn.recipe import Recipe
 from knn_studio.model.errors import InputError
+from knn_studio.model.sampling import hold_out
 from knn_studio.model.steps import finish
 from knn_studio.storage.dataset import Dataset, Split
 from knn_studio.workflows import cnn
@@ -110,7 +111,7 @@ def test_divergence_stops_the_run(data, monkeypatch):
 
 def test_copies_of_held_out_images_are_not_trained_on():
     labels, keys = np.array([0] * 40 + [1] * 2 + [2, -1]), np.r_[0:20, 0:20, 20:24]
-    trained, held = hold_out(labels, keys, 0)
+    trained, held = hold_out(labels, keys, 0.15, 2000, 0)
     assert np.bincount(labels[held]).tolist() == [3, 1]
     assert np.bincount(labels[trained]).tolist() == [34, 1, 1]
     assert not set(keys[trained]) & set(keys[held])

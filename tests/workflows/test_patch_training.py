@@ -14,13 +14,8 @@ from knn_studio.model.patches.recipe import Recipe, Window
 from knn_studio.model.patches.summary import summarize
 from knn_studio.model.steps import finish
 from knn_studio.storage.dataset import Dataset, Split
-from knn_studio.workflows.patches import (
-    default_recipe,
-    estimate_seconds,
-    fit_patches,
-    scaled_picture,
-    train_patches,
-)
+from knn_studio.workflows.patch_training import estimate_seconds, fit_patches, train_patches
+from knn_studio.workflows.patches import default_recipe, scaled_picture
 from tests.pictures import noise, photo, save
 
 

@@ -1,27 +1,9 @@
-"""Which images a network learns from, and how they are varied."""
+"""How the images that a network learns from are varied."""
 
 import numpy as np
 
-from knn_studio.model.votes import UNLABELED
+from knn_studio.model.sampling import by_class
 from knn_studio.model.windows import slide
-
-VALIDATION_SHARE, MAX_VALIDATION = 0.15, 2000
-
-
-def hold_out(labels: np.ndarray, keys: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The indices of the labeled images to train on, and in random order of those to validate on.
-
-    Each class gives the same share, but at least one image and never its last. Images with equal
-    keys are copies, and a copy of a validation image is not trained on.
-    """
-    rng = np.random.default_rng(seed)
-    labeled = np.flatnonzero(labels != UNLABELED)
-    distinct = rng.permutation(labeled[np.unique(keys[labeled], return_index=True)[1]])
-    share = min(VALIDATION_SHARE, MAX_VALIDATION / max(len(distinct), 1))
-    held = np.zeros(len(labels), bool)
-    for members in _by_class(distinct, labels):
-        held[members[: min(max(round(share * len(members)), 1), len(members) - 1)]] = True
-    return labeled[~np.isin(keys[labeled], keys[held])], rng.permutation(np.flatnonzero(held))
 
 
 def mirror_is_alike(images: np.ndarray, labels: np.ndarray, items: np.ndarray) -> bool:
@@ -31,7 +13,7 @@ def mirror_is_alike(images: np.ndarray, labels: np.ndarray, items: np.ndarray) -
     time. For digits, letters or arrows it nearly always is. One such class rules mirroring out.
     """
     stride = max(images.shape[1] // 32, 1)
-    groups = _by_class(items, labels)
+    groups = by_class(items, labels)
     counts = []
     for members in groups:
         sample = images[members[:: len(members) // 150 + 1], ::stride].astype(np.float32) - 128
@@ -60,8 +42,3 @@ def varied(
     return slide(padded, (images.shape[1], images.shape[2]), (1, 1))[
         np.arange(len(images)), tops, lefts
     ]
-
-
-def _by_class(items: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
-    items = items[np.argsort(labels[items], kind="stable")]
-    return np.split(items, np.flatnonzero(np.diff(labels[items])) + 1) if len(items) else []

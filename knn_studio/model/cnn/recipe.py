@@ -1,9 +1,8 @@
 """What the user chooses about a network and its training."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
-from knn_studio.model.errors import InputError
+from knn_studio.model.errors import whole_number
 
 MAX_BLOCKS, MAX_WIDTH = 6, 512
 MAX_DENSE_LAYERS, MAX_UNITS = 4, 2048
@@ -40,9 +39,3 @@ class Recipe:
 def most_blocks(shape: tuple[int, ...]) -> int:
     """How many blocks (h, w, c) images allow, since each block halves them."""
     return min(min(shape[:2]).bit_length() - 1, MAX_BLOCKS)
-
-
-def whole_number(what: str, value: object, least: int, most: int) -> int:
-    if not (isinstance(value, Integral) and least <= int(value) <= most):
-        raise InputError(f"{what} must be from {least} to {most:,}, not {value!r:.40}.")
-    return int(value)

@@ -1,12 +1,11 @@
 """The choices that define a patch classifier."""
 
 from dataclasses import astuple, dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from knn_studio.model.errors import InputError
+from knn_studio.model.errors import InputError, whole_number
 from knn_studio.model.pixels import flatten
 from knn_studio.model.windows import slide
 
@@ -31,10 +30,8 @@ class Window:
     stride_y: int
 
     def __post_init__(self) -> None:
-        if not all(_is_whole(number, 1) for number in astuple(self)):
-            raise InputError(
-                "A window's width, height and strides must each be a whole number, at least 1."
-            )
+        for number in astuple(self):
+            whole_number("Each of a window's width, height and strides", number, 1)
 
     def over(self, image: np.ndarray) -> np.ndarray:
         """An (h, w, c) image as a (rows, columns, height, width, c) view of its windows."""
@@ -82,10 +79,8 @@ class Recipe:
                 f" not {self.classifier!r}."
             )
         check_scale(self.scale)
-        if not _is_whole(self.memory, 1):
-            raise InputError("The memory budget must be a whole number of bytes, at least 1.")
-        if not _is_whole(self.seed, 0, 2**32 - 1):
-            raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+        whole_number("The memory budget in bytes", self.memory, 1)
+        whole_number("The seed", self.seed, 0, 2**32 - 1)
 
     @property
     def kind(self) -> str:
@@ -108,9 +103,5 @@ class Recipe:
 
 
 def check_scale(scale: int | None) -> None:
-    if scale is not None and not _is_whole(scale, 1, MAX_SCALE):
-        raise InputError(f"The scale must be from 1 to {MAX_SCALE} pixels, not {scale}.")
-
-
-def _is_whole(number: object, least: int, most: int = 2**62) -> bool:
-    return isinstance(number, Integral) and least <= int(number) <= most
+    if scale is not None:
+        whole_number("The scale", scale, 1, MAX_SCALE)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from knn_studio.model.errors import InputError
+from knn_studio.model.errors import InputError, whole_number
 from knn_studio.model.metrics import Metric
 from knn_studio.model.parallel import blocks
 
@@ -68,12 +68,11 @@ def as_among(values: ArrayLike | None, rows: int) -> np.ndarray:
 
 def as_k(k: object, exclude: np.ndarray, among: np.ndarray) -> int:
     """`k` as an int, provided that every query has that many rows to choose from."""
-    if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
-        raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
+    count = whole_number("k", k, 1)
     available = np.count_nonzero(among) - int(among[exclude[exclude >= 0]].any())
-    if k > available:
+    if count > available:
         raise InputError(f"k is {k}, but the number of rows to choose from is {available}.")
-    return int(k)
+    return count
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

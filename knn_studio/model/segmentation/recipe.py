@@ -1,10 +1,9 @@
 """The settings of one k-means run."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal, get_args
 
-from knn_studio.model.errors import InputError
+from knn_studio.model.errors import InputError, whole_number
 
 MAX_K = 64
 Space = Literal["rgb", "lab"]
@@ -26,10 +25,8 @@ class Recipe:
     starts: tuple[tuple[int, int], ...] = ()
 
     def __post_init__(self) -> None:
-        if not isinstance(self.k, Integral) or not 1 <= self.k <= MAX_K:
-            raise InputError(f"k must be a whole number from 1 to {MAX_K}, not {self.k}.")
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"The seed must be a whole number from 0 up, not {self.seed}.")
+        whole_number("k", self.k, 1, MAX_K)
+        whole_number("The seed", self.seed, 0)
         if self.space not in get_args(Space):
             raise InputError(f"The color space must be rgb or lab, not {self.space!r}.")
         if not 0 <= self.position <= 1:

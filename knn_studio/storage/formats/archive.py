@@ -24,6 +24,7 @@ from knn_studio.storage import cache, pixel_cache
 from knn_studio.storage.dataset import Skipped
 from knn_studio.storage.formats.packed import MAX_BYTES
 from knn_studio.storage.formats.walk import is_litter
+from knn_studio.storage.writing import RESERVED
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_FILES = 2_000_000
@@ -151,7 +152,7 @@ def _inside(root: Path, name: str) -> Path | None:
     if not parts or ".." in parts or PureWindowsPath(name).anchor or "\0" in name:
         return None
     # On Windows, a colon names a drive or a stream, and some names are devices.
-    if os.name == "nt" and any(":" in p or PureWindowsPath(p).is_reserved() for p in parts):
+    if os.name == "nt" and any(":" in p or RESERVED.fullmatch(p) for p in parts):
         return None
     return root.joinpath(*parts)
 

@@ -1,6 +1,7 @@
 """What the formats that hold many images in one file have in common."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import chain
@@ -145,4 +146,10 @@ def _classes(values: np.ndarray, names: list[str]) -> tuple[list[str], np.ndarra
     """Every named value is a class, and so is every other value that occurs."""
     present = np.union1d(values[values >= 0], np.arange(len(names)))
     classes = [names[value] if value < len(names) else str(value) for value in present.tolist()]
+    # Edits and models know a class by its name, and even ImageNet has two called "crane".
+    uses = Counter(classes)
+    classes = [
+        name if uses[name] == 1 else f"{name} ({value})"
+        for name, value in zip(classes, present.tolist(), strict=True)
+    ]
     return classes, np.where(values < 0, UNLABELED, np.searchsorted(present, values))

@@ -105,7 +105,7 @@ class Inspector(QWidget):
         item = near.items[rank]
         self.heading.setText(f"Compare with neighbor {rank + 1}")
         self._name.setText(dataset.items.names[item])
-        self.query.set_pixels(answer.picture[answer.question.edits.window(answer.picture.shape)])
+        self.query.set_pixels(answer.question.edits.cropped(answer.picture))
         self.heat.set_pixels(heat(difference(answer.pixels, dataset.items.images[item]) / HOTTEST))
         self.histogram.marked, self.histogram.label = near.distances[rank], int(near.labels[rank])
         self.histogram.update()

@@ -5,9 +5,7 @@ from PySide6.QtCore import QRectF, QTimer
 from PySide6.QtGui import QHideEvent, QImage, QShowEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from knn_studio.model.patches.recipe import Window
-from knn_studio.model.pixels import flatten
-from knn_studio.model.windows import slide
+from knn_studio.model.patches.recipe import Window, rows_at
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.controls import show_value, slider
 from knn_studio.ui.widgets.icons import IconButton
@@ -73,13 +71,11 @@ class Sliding(QFrame):
             self.problem.setText(window)
             self.summary.clear()
         else:
-            windows = slide(
-                picture, (window.height, window.width), (window.stride_y, window.stride_x)
-            )
+            windows = window.over(picture)
             self._window, self._shape = window, windows.shape[:2]
             count, values = windows.shape[0] * windows.shape[1], windows[0, 0].size
             spread = np.linspace(0, count - 1, min(count, DRAWN_ROWS)).round().astype(int)
-            rows = flatten(windows[np.unravel_index(spread, self._shape)])
+            rows = rows_at(windows, spread)
             drawn = tinted(rows[:, :: -(-values // DRAWN_COLUMNS)], picture.shape[2])
             self.matrix.image, self.matrix.rows = to_qimage(drawn), count
             self.summary.setText(

@@ -15,13 +15,8 @@ from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.notice import ProgressBanner
 from knn_studio.ui.widgets.saving import choose_model, keep_model, save_as
 from knn_studio.ui.widgets.text import Elided, counted, duration, label, percent
-from knn_studio.workflows.patches import (
-    SUFFIX,
-    TrainedPatches,
-    estimate_seconds,
-    fit_patches,
-    load_patches,
-)
+from knn_studio.workflows.patch_training import estimate_seconds, fit_patches
+from knn_studio.workflows.patches import SUFFIX, TrainedPatches, load_patches
 
 CLASSIFIERS = {"forest": "Random forest", "xgboost": "XGBoost", "knn": "k-NN"}
 BUDGETS = (32, 128, 512, 2048)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea
 
-from knn_studio.model.segmentation import Clustering
+from knn_studio.model.segmentation.results import Clustering
 from knn_studio.ui.context import Context
 from knn_studio.ui.segment.palette import Palette
 from knn_studio.ui.segment.state import Cutout, Segmenting
@@ -19,7 +19,7 @@ from knn_studio.ui.widgets.text import counted, label
 from knn_studio.workflows.segment import save_cutout, save_labels, save_palette, save_recolored
 
 if TYPE_CHECKING:
-    from knn_studio.model.segmentation import Pixels
+    from knn_studio.model.segmentation.pixels import Pixels
 
 LARGEST_SPECK = 0.05
 

@@ -6,20 +6,17 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from knn_studio.model.segmentation import (
-    Clustering,
-    Curve,
-    object_mask,
-    steady_slots,
-)
+from knn_studio.model.segmentation.masks import object_mask
 from knn_studio.model.segmentation.recipe import MAX_K, Recipe
+from knn_studio.model.segmentation.results import Clustering, Curve
+from knn_studio.model.segmentation.slots import steady_slots
 from knn_studio.model.steps import Progress
 from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context
 from knn_studio.workflows.segment import load_pixels
 
 if TYPE_CHECKING:
-    from knn_studio.model.segmentation import Pixels
+    from knn_studio.model.segmentation.pixels import Pixels
 
 CURVE_SPANS = (12, 32, MAX_K)
 

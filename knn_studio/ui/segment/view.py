@@ -13,7 +13,7 @@ from knn_studio.ui.widgets.chooser import picture_chooser
 from knn_studio.ui.widgets.controls import CountSlider, Switch, button, slider, toggle
 from knn_studio.ui.widgets.layouts import column, frame, row
 from knn_studio.ui.widgets.text import counted, describe, label
-from knn_studio.workflows.query import PREVIEW_SIDE, source_name
+from knn_studio.workflows.query import source_name
 from knn_studio.workflows.segment import bundled_pictures
 
 
@@ -73,8 +73,7 @@ class SegmentView(View):
         if not isinstance(source, int):
             self.state.open(source, source_name(source))
         elif dataset:
-            best = dataset.files[source] if dataset.files else dataset.preview(source, PREVIEW_SIDE)
-            self.state.open(best, dataset.items.names[source])
+            self.state.open(dataset.original(source), dataset.items.names[source])
 
     def step_k(self, step: int) -> None:
         self.state.set_k(self.state.recipe.k + step)

@@ -16,7 +16,7 @@ def current_query(context: Context) -> int | Source | None:
     """The query as it is shown in Explore, edits included."""
     answer, asked = context.querying.answer, context.querying.asked
     if answer and answer.question.edited:
-        return to_png(answer.picture[answer.question.edits.window(answer.picture.shape)])
+        return to_png(answer.question.edits.cropped(answer.picture))
     return asked.query.source if asked else None
 
 

@@ -9,10 +9,7 @@ import numpy as np
 from knn_studio.model.metrics import Metric
 from knn_studio.model.steps import Steps
 from knn_studio.storage.dataset import Dataset
-from knn_studio.storage.images import Source
-
-# An image from outside the dataset: a file, a file's bytes, or (h, w, c) uint8 pixels of any size.
-Picture = Source | np.ndarray
+from knn_studio.storage.images import Picture
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from knn_studio.model.features.histogram import histogram
 from knn_studio.model.parallel import blocks, map_blocks, worker_count
 from knn_studio.model.steps import Progress, Steps
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import Picture, read_fitted
 from knn_studio.storage.spool import Spool
-from knn_studio.workflows.features.base import Embedding, Features, Picture, Plan
-from knn_studio.workflows.features.pixels import working_pixels
+from knn_studio.workflows.features.base import Embedding, Features, Plan
 
 BLOCK_BYTES = 1 << 21
 BYTES_A_SECOND = 3e8
@@ -27,7 +27,7 @@ class _Classic(Features):
 
     def embed(self, dataset: Dataset) -> Steps[Embedding]:
         def encode(picture: Picture) -> np.ndarray:
-            return self.describe(working_pixels(picture, dataset.shape)[None])[0]
+            return self.describe(read_fitted(picture, dataset.shape)[None])[0]
 
         images, task = dataset.items.images, f"Computing {self.title}"
         count, size = len(images), max(BLOCK_BYTES // max(images[0].size, 1024), 1)

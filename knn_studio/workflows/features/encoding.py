@@ -13,12 +13,10 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.errors import InputError
-from knn_studio.storage.color import over_white
-from knn_studio.storage.graphs import cached_graph
-from knn_studio.storage.images import ImageError, as_image, decode, fit
+from knn_studio.storage.blobs import Blob
+from knn_studio.storage.images import ImageError, Picture, fit, opaque
 from knn_studio.storage.weights import read_tensors
 from knn_studio.storage.working_size import MAX_SIDE
-from knn_studio.workflows.features.base import Picture
 
 if TYPE_CHECKING:
     from knn_studio.model.features.runtime import Encoder
@@ -67,10 +65,8 @@ def encode(model: Model, pixels: np.ndarray) -> np.ndarray:
 
 def network_input(picture: Picture, shape: tuple[int, ...]) -> np.ndarray:
     """An image resized whole to a network's (h, w, c)."""
-    if isinstance(picture, np.ndarray):
-        return fit(as_image(picture), shape)
     # A file that a dataset holds at its own size is thus decoded in full here too.
-    return fit(over_white(decode(picture, max(*shape, MAX_SIDE))), shape)
+    return fit(opaque(picture, max(*shape, MAX_SIDE)), shape)
 
 
 def load(model: Model) -> "Encoder":
@@ -83,16 +79,22 @@ def load(model: Model) -> "Encoder":
 def _load(model: Model) -> "Encoder":
     from knn_studio.model.features.runtime import Encoder  # Loads ONNX Runtime.
 
-    graph = cached_graph(model.identity, lambda: _build(model)) if model.architecture else None
+    graph = _graph(model) if model.architecture else None
     with _blaming(model):
         return Encoder(graph or str(model.file))
 
 
-def _build(model: Model) -> bytes:
+def _graph(model: Model) -> bytes:
+    """Cached, since building takes a second, most of it with the GIL held."""
+    cached = Blob("graphs", *model.identity)
+    if graph := cached.read():
+        return graph
     build = import_module(f"knn_studio.model.features.{model.architecture}").build
     tensors = read_tensors(model.file)
     with _blaming(model), np.errstate(all="raise", under="ignore"):
-        return build(tensors, model.side, model.quantized)
+        graph = build(tensors, model.side, model.quantized)
+    cached.write(graph)
+    return graph
 
 
 def _checked_input(picture: Path | np.ndarray, key: int, shape: tuple[int, ...]) -> np.ndarray:

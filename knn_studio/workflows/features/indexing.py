@@ -11,12 +11,13 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.parallel import blocks, worker_count
-from knn_studio.model.pixels import flatten
+from knn_studio.model.pixels import checked_image, flatten
 from knn_studio.model.steps import Progress, Steps, finish
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import Picture
 from knn_studio.storage.pixel_cache import content_key
 from knn_studio.storage.vectors import VectorCache
-from knn_studio.workflows.features.base import Embedding, Features, Picture
+from knn_studio.workflows.features.base import Embedding, Features
 from knn_studio.workflows.features.encoding import (
     Batch,
     Model,
@@ -25,7 +26,6 @@ from knn_studio.workflows.features.encoding import (
     load,
     network_input,
 )
-from knn_studio.workflows.features.pixels import working_pixels
 
 BATCH = 4
 POLL_SECONDS = 0.1
@@ -62,7 +62,7 @@ def in_flight(
 
 def vector_cache(model: Model, dataset: Dataset) -> VectorCache:
     # The key of an image without a file covers its bytes, but not how they are arranged.
-    return VectorCache(*model.identity, () if dataset.files else _held(dataset).shape[1:])
+    return VectorCache(*model.identity, () if dataset.files else dataset.held.shape[1:])
 
 
 def index(
@@ -84,7 +84,7 @@ def index(
         vectors = yield from cache.gather(keys, encoder.length)
 
     def encode_picture(picture: Picture) -> np.ndarray:
-        own = picture if _from_files(dataset) else working_pixels(picture, _held(dataset).shape[1:])
+        own = dataset.like_best(picture)
         pixels = network_input(own, encoder.shape)
         # A copy gets the very same vector, even if another machine or version computed that one.
         copies = np.flatnonzero(keys == _key(picture if dataset.files else own))
@@ -104,20 +104,12 @@ def _fill(cache: VectorCache, results: Results, task: str, total: int) -> Steps[
 
 
 def _batch(model: Model, dataset: Dataset, items: np.ndarray) -> Batch:
-    pictures = dataset.files if _from_files(dataset) else _held(dataset)
-    return Batch(model, [pictures[item] for item in items.tolist()], dataset.keys[items])
-
-
-def _from_files(dataset: Dataset) -> bool:
-    return bool(dataset.resized and dataset.files)
-
-
-def _held(dataset: Dataset) -> np.ndarray:
-    """The best (n, h, w, c) pixels that the dataset has without its files."""
-    return dataset.items.images if dataset.originals is None else dataset.originals
+    return Batch(model, [dataset.best[item] for item in items.tolist()], dataset.keys[items])
 
 
 def _key(picture: Picture) -> int:
-    if isinstance(picture, Path):
-        return finish(content_key(picture))
-    return xxh3_64_intdigest(picture if isinstance(picture, bytes) else flatten(picture).tobytes())
+    if isinstance(picture, np.ndarray):
+        return xxh3_64_intdigest(flatten(checked_image(picture)).tobytes())
+    if isinstance(picture, bytes):
+        return xxh3_64_intdigest(picture)
+    return finish(content_key(Path(picture)))

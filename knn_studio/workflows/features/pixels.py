@@ -5,15 +5,8 @@ import numpy as np
 from knn_studio.model.pixels import flatten
 from knn_studio.model.steps import Steps
 from knn_studio.storage.dataset import Dataset
-from knn_studio.storage.images import as_image, fit, read_fitted
-from knn_studio.workflows.features.base import Embedding, Features, Picture
-
-
-def working_pixels(picture: Picture, shape: tuple[int, ...]) -> np.ndarray:
-    """An image as a dataset of (h, w, c) images would hold it."""
-    if isinstance(picture, np.ndarray):
-        return fit(as_image(picture), shape)
-    return read_fitted(picture, shape)
+from knn_studio.storage.images import Picture, read_fitted
+from knn_studio.workflows.features.base import Embedding, Features
 
 
 class PixelFeatures(Features):
@@ -22,7 +15,7 @@ class PixelFeatures(Features):
 
     def of(self, dataset: Dataset) -> Embedding:
         def encode(picture: Picture) -> np.ndarray:
-            return flatten(working_pixels(picture, dataset.shape))
+            return flatten(read_fitted(picture, dataset.shape))
 
         return Embedding(self, dataset, dataset.items.vectors, encode)
 

@@ -8,7 +8,8 @@ from knn_studio.model.errors import InputError
 from knn_studio.model.steps import Steps
 from knn_studio.storage.dataset import Dataset
 from knn_studio.storage.embeddings import read_embeddings
-from knn_studio.workflows.features.base import Embedding, Features, Picture
+from knn_studio.storage.images import Picture
+from knn_studio.workflows.features.base import Embedding, Features
 
 
 class Precomputed(Features):

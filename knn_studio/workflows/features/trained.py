@@ -5,9 +5,9 @@ import numpy as np
 from knn_studio.model.parallel import blocks, map_blocks, worker_count
 from knn_studio.model.steps import Progress, Steps
 from knn_studio.storage.dataset import Dataset
+from knn_studio.storage.images import Picture
 from knn_studio.workflows.cnn import TrainedCNN
-from knn_studio.workflows.features.base import Embedding, Features, Picture, Plan
-from knn_studio.workflows.features.pixels import working_pixels
+from knn_studio.workflows.features.base import Embedding, Features, Plan
 
 # Multiplications on one core.
 _COST_A_SECOND = 3e10
@@ -28,21 +28,18 @@ class TrainedFeatures(Features):
 
     def embed(self, dataset: Dataset) -> Steps[Embedding]:
         model, count = self.model, len(dataset.items)
-        held = dataset.items.images if dataset.originals is None else dataset.originals
-        from_files = dataset.resized and bool(dataset.files)
 
         def encode(picture: Picture) -> np.ndarray:
-            own = picture if from_files else working_pixels(picture, held.shape[1:])
-            return model.network.hidden(model.pixels(own)[None])[0]
+            return model.network.hidden(model.pixels(dataset.like_best(picture))[None])[0]
 
         def inputs(part: slice) -> np.ndarray:
             if dataset.shape == model.shape:
                 return dataset.items.images[part]
-            own = dataset.files[part] if from_files else held[part]
+            own = dataset.best[part]
             return np.array(map_blocks(lambda one: model.pixels(own[one.start]), len(own), 1))
 
         found, parts = [], model.network.waves(count)
-        if from_files and dataset.shape != model.shape:
+        if dataset.has_photos and dataset.shape != model.shape:
             parts = blocks(count, 4 * worker_count())  # A photo can take long to decode.
         for part in parts:
             yield Progress(f"Computing {self.title}", part.start, count)
