@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.timing import print_table
 from knn_studio.ui.app import start
 from knn_studio.ui.jobs import Job
+from knn_studio.ui.memory import share_one_heap
 from knn_studio.ui.settings import Settings
 
 
@@ -71,6 +72,7 @@ class Stopwatch:
 
 
 def main(data: Path, scratch: Path) -> None:
+    share_one_heap()
     app = QApplication([])
     window = start(app, None, Settings(app, scratch / "settings.ini"))
     watch, studio, querying = Stopwatch(app), window.context.studio, window.context.querying
@@ -85,7 +87,7 @@ def main(data: Path, scratch: Path) -> None:
     bar = window.view.browser.grid.verticalScrollBar()
     cifar = data / "cifar-10-batches-bin"
     watch.time("Open CIFAR-10, to its first answer", lambda _: studio.open(cifar), jobs)
-    watch.time("Drop a photo", lambda n: window.receive(photos[n]), jobs, len(photos))
+    watch.time("Drop a photo", lambda n: window.intake.receive(photos[n]), jobs, len(photos))
     watch.time("Query with a dataset image", lambda n: querying.ask(50_000 + n), jobs, 30)
     watch.time("Change k", lambda n: studio.set_k(1 + 5 * n), [], 40)
     watch.time("Scroll to new rows", lambda n: bar.setValue(n * 9_000), [], 40)

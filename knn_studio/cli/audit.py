@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from knn_studio.cli.index import NOTICE_SECONDS, open_space
+from knn_studio.cli.opening import announce, open_space
 from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, MetricName, Sample, Size
-from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
+from knn_studio.cli.output import print_json, print_table, say, with_progress
 from knn_studio.model.errors import InputError
 from knn_studio.storage.dataset import Dataset
 from knn_studio.workflows.audit import TITLES, Audit, Finding, Kind, estimate_seconds, survey
@@ -37,8 +37,7 @@ def audit(
     if report and not report.parent.is_dir():
         raise InputError(f"Cannot write {report}: there is no such folder.")
     space = open_space(dataset, size, features, metric)
-    if (seconds := estimate_seconds(space, sample)) > 6 * NOTICE_SECONDS:
-        warn(f"This takes about {seconds / 60:,.0f} min. With --sample, fewer images are checked.")
+    announce("This", estimate_seconds(space, sample), "With --sample, fewer images are checked.")
     found = with_progress(survey(space, sample)).findings(space.dataset)
     counts = {kind: min(top or each.flagged, len(each)) for kind, each in found.lists.items()}
     if report:

@@ -7,6 +7,7 @@ import typer
 from knn_studio.cli.options import AsJson
 from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
 from knn_studio.storage import downloads
+from knn_studio.workflows.wording import megabytes
 
 
 def download(
@@ -19,7 +20,7 @@ def download(
         return
     offer = downloads.find_download(name)
     if not offer.present:
-        warn(f"Downloading {offer.title}, {offer.size / 1e6:,.0f} MB.")
+        warn(f"Downloading {offer.title}, {megabytes(offer.size)}.")
     path = with_progress(downloads.download(name))
     if as_json:
         print_json(_facts(offer))

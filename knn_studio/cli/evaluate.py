@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from knn_studio.cli.index import NOTICE_SECONDS, open_space
+from knn_studio.cli.opening import announce, open_space
 from knn_studio.cli.options import (
     AsJson,
     DatasetPath,
@@ -16,7 +16,7 @@ from knn_studio.cli.options import (
     Size,
     Votes,
 )
-from knn_studio.cli.output import print_json, print_table, say, warn, with_progress
+from knn_studio.cli.output import print_json, print_table, say, with_progress
 from knn_studio.model.scores import interval
 from knn_studio.workflows.evaluate import assess, estimate_seconds
 
@@ -33,8 +33,11 @@ def evaluate(
 ) -> None:
     """Measure accuracy on the test split, or by leave-one-out where there is none."""
     space = open_space(dataset, size, features, metric)
-    if (seconds := estimate_seconds(space, k is None, sample)) > 6 * NOTICE_SECONDS:
-        warn(f"This takes about {seconds / 60:,.0f} min. With --sample, fewer images are judged.")
+    announce(
+        "This",
+        estimate_seconds(space, k is None, sample),
+        "With --sample, fewer images are judged.",
+    )
     result = with_progress(assess(space, k, votes, sample))
     scores, classes = result.confusion, space.dataset.classes
     low, high = map(float, interval(np.array(scores.correct), scores.total))

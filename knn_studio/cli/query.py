@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from knn_studio.cli.index import open_space
+from knn_studio.cli.opening import open_space
 from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, MetricName, Size, Votes
 from knn_studio.cli.output import print_json, print_table, say
 from knn_studio.model.votes import Weighting

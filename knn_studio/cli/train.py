@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
+from knn_studio.cli.opening import open_data
 from knn_studio.cli.options import AsJson, DatasetPath, Size
-from knn_studio.cli.output import print_json, say, warn, with_progress
+from knn_studio.cli.output import print_json, say, with_progress
 from knn_studio.model.cnn.recipe import Recipe
 from knn_studio.model.errors import InputError
 from knn_studio.model.patches.recipe import DEFAULT_MEMORY
 from knn_studio.storage.dataset import Dataset
-from knn_studio.storage.opening import load_dataset
 from knn_studio.workflows.cnn import Training
 from knn_studio.workflows.patch_training import fit_patches
 from knn_studio.workflows.patches import default_recipe
@@ -119,11 +119,9 @@ def open_for_training(dataset: Path, size: int | None, out: Path) -> Dataset:
     """Open a dataset, and turn down a bad `out` now rather than after the training."""
     if out.is_dir() or not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise InputError(f"Cannot write {out}: name a file in a folder that you can write to.")
-    data = with_progress(load_dataset(dataset, size))
+    data = open_data(dataset, size)
     if out.exists() and (out.samefile(data.path) or data.find(out) is not None):
         raise InputError(f"Cannot write {out}: it is part of the dataset.")
-    if data.skipped:
-        warn(f"Skipped {len(data.skipped):,} of the dataset's files; `knn-studio info` lists them.")
     return data
 
 

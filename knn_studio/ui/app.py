@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from knn_studio.storage.resources import resource, sample_path
 from knn_studio.ui.jobs import Job
+from knn_studio.ui.memory import collect_on_ui_thread, share_one_heap
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.window import Window
@@ -18,6 +19,7 @@ from knn_studio.ui.shell.window import Window
 
 def show(dataset: Path | None) -> int:
     """Show the window until it is closed, and return the exit code."""
+    share_one_heap()
     app = QApplication(["knn-studio"])
     window = start(app, dataset)
     signal.signal(signal.SIGINT, lambda *_: window.close())
@@ -29,7 +31,7 @@ def start(app: QApplication, dataset: Path | None, settings: Settings | None = N
     app.setWindowIcon(QIcon(str(resource("icon.svg"))))
     # A worker that runs Python, as while it imports a library, hands over to the UI this soon.
     sys.setswitchinterval(0.001)
-    _collect_on_ui_thread(app)
+    collect_on_ui_thread(app)
     window = Window(settings or Settings(app))
     window.context.studio.open(dataset or sample_path())
     window.show()
@@ -52,16 +54,3 @@ def _preload_views(window: Window) -> None:
         gc.freeze()  # What the imports made is here to stay: later collections can skip it.
 
     window.context.querying.answer_changed.connect(wait_for_answer)
-
-
-def _collect_on_ui_thread(app: QApplication) -> None:
-    """Python's collector runs on whichever thread trips it, but Qt objects must die on this one."""
-    gc.disable()
-
-    def collect() -> None:
-        _, _, passes = gc.get_count()
-        gc.collect(2 if passes > 600 else 1)
-
-    timer = QTimer(app, interval=200)
-    timer.timeout.connect(collect)
-    timer.start()

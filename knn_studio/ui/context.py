@@ -14,7 +14,8 @@ from knn_studio.ui.querying import Querying
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.state import Studio
 from knn_studio.ui.thumbnails import Thumbnails
-from knn_studio.ui.widgets.grid import Grid, Tile
+from knn_studio.ui.widgets.grid import Grid
+from knn_studio.ui.widgets.tiles import Tile
 
 
 class Context(QObject):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from knn_studio.model.errors import InputError
 from knn_studio.storage.decisions import Decision
 from knn_studio.ui.state import Studio
-from knn_studio.ui.widgets.text import counted
+from knn_studio.workflows.wording import counted
 
 Changes = Mapping[int, Decision | None]
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Signal
 from knn_studio.storage.dataset import Dataset
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import Studio
-from knn_studio.ui.widgets.text import counted, duration, megabytes
 from knn_studio.workflows.features.base import Embedding, Features, Plan
 from knn_studio.workflows.features.catalog import BUILT_IN, find_features
+from knn_studio.workflows.wording import counted, duration, megabytes
 
 QUICK_SECONDS = 4
 FOR_PHOTOS = "resnet18"

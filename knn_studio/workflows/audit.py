@@ -40,7 +40,6 @@ class Audit:
     survey: "Survey"
     dataset: Dataset
     lists: dict[Kind, Ranked]
-    _predictions: dict[int, Predictions] = field(default_factory=dict, repr=False)
 
     @property
     def checked(self) -> int:
@@ -74,8 +73,8 @@ class Audit:
     ) -> Steps[tuple[float, float] | None]:
         """Accuracy on the checked test images, and on those left without the first leaks.
 
-        None unless both splits have labels; the second figure is NaN if no image is left. Only
-        the first call for a k searches.
+        None unless both splits have labels; the second figure is NaN if no image is left. After
+        the first call for a k, only what edits have changed is searched.
         """
         check_weighting(weighting)
         dataset = self.dataset
@@ -85,12 +84,11 @@ class Audit:
         if not (len(tests) and voters):
             return None
         check_k(k, int(voters))
-        if k not in self._predictions:
-            space = self.survey.space
-            space = replace(space, embedding=replace(space.embedding, dataset=dataset))
-            found = yield from predict(space, "Testing", tests, dataset.items.labels[tests], k)
-            self._predictions[k] = found
-        found = self._predictions[k]
+        space, earlier = self.survey.space, self.survey.tested.get(k)
+        space = replace(space, embedding=replace(space.embedding, dataset=dataset))
+        given = dataset.items.labels[tests]
+        found = yield from predict(space, "Testing", tests, given, k, earlier=earlier)
+        self.survey.tested[k] = found
         right = found.at(k, weighting)[0] == found.given
         rest = right[~np.isin(tests, [leak.items[0] for leak in self.lists["leaks"][:leak_count]])]
         return float(right.mean()), float(rest.mean()) if len(rest) else np.nan
@@ -107,6 +105,7 @@ class Survey:
     graph: Graph
     groups: Groups
     crossing: Pairs
+    tested: dict[int, Predictions] = field(default_factory=dict, repr=False)  # By k.
 
     @property
     def checked(self) -> int:

@@ -17,6 +17,7 @@ from knn_studio.workflows.predictions import Predictions, predict
 from knn_studio.workflows.query import Space, check_k
 
 Trial = Literal["train", "test"]
+Trials = dict[Trial, Predictions]
 TITLES: dict[Trial, str] = {"train": "Leave-one-out", "test": "Test"}
 LARGEST_RECOMMENDED_K = 100
 
@@ -42,22 +43,34 @@ def voter_count(dataset: Dataset, trial: Trial) -> int:
 
 
 def run_trial(
-    space: Space, trial: Trial, depth: int, sample: int | None = None
+    space: Space,
+    trial: Trial,
+    depth: int,
+    sample: int | None = None,
+    earlier: Predictions | None = None,
 ) -> Steps[Predictions]:
     depth, items = min(depth, voter_count(space.dataset, trial)), trial_items(space, trial, sample)
     if not (depth and len(items)):
         raise InputError("Leave-one-out needs at least two labeled training images.")
-    return predict(space, TITLES[trial], items, space.dataset.items.labels[items], depth)
+    return predict(
+        space, TITLES[trial], items, space.dataset.items.labels[items], depth, earlier=earlier
+    )
 
 
 def run_trials(
-    space: Space, depth: int, sample: int | None = None
-) -> Steps[dict[Trial, Predictions]]:
-    """Every trial that the dataset allows, by turns, so that their curves fill in together."""
+    space: Space, depth: int, sample: int | None = None, earlier: Trials | None = None
+) -> Steps[Trials]:
+    """Every trial that the dataset allows, by turns, so that their curves fill in together.
+
+    What still holds of `earlier` trials, from before an edit, is kept.
+    """
     trials = [t for t in TITLES if voter_count(space.dataset, t) and len(trial_items(space, t))]
-    runs = {trial: run_trial(space, trial, depth, sample) for trial in trials or TITLES}
+    runs = {
+        trial: run_trial(space, trial, depth, sample, (earlier or {}).get(trial))
+        for trial in trials or TITLES
+    }
     total = sum(len(trial_items(space, trial, sample)) for trial in runs)
-    found: dict[Trial, Predictions] = {}
+    found: Trials = {}
     while runs:
         for trial, run in list(runs.items()):
             if (now := next(run, None)) is None:

@@ -18,6 +18,6 @@ def test_too_large_a_k_gets_one_line(cli, pets):
 
 
 def test_a_long_run_is_announced(pets, capsys, monkeypatch):
-    monkeypatch.setattr("knn_studio.cli.evaluate.NOTICE_SECONDS", 0)
+    monkeypatch.setattr("knn_studio.cli.opening.NOTICE_SECONDS", 0)
     assert launch(["evaluate", str(pets)]) == 0
     assert "--sample" in capsys.readouterr().err

@@ -8,9 +8,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from knn_studio.ui.jobs import Job
+from knn_studio.ui.memory import share_one_heap
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.shell.window import Window
 
+share_one_heap()
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 

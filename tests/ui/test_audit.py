@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QInputDialog
 
 import knn_studio as ks
-from tests.pictures import photo, save
+from tests.pictures import noise, photo, save
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -154,3 +154,29 @@ def test_the_map_takes_clicks_and_a_lasso_and_shows_right_and_wrong(user, messy)
     user.wait()
     assert browser.grid.isVisible()
     assert sorted(user.window.view.selection()) == left.tolist()
+
+
+def test_a_clean_dataset_opens_on_its_closest_calls(user, pets):
+    for number, file in enumerate(sorted(pets.rglob("*.png"))):
+        save(file, noise(10, 10, seed=number))
+    user.drop(pets)
+    view = user.window.show_view("Audit")
+    user.wait()
+    assert view.topic.buttons["labels"].text() == "Labels  0"
+    assert view.rows.count and "Nothing is flagged" in view.about.text()
+
+
+def test_the_map_works_by_keyboard(user, messy):
+    user.drop(messy)
+    browser = user.window.view.browser
+    user.click(browser.mode.buttons[1])
+    canvas = browser.map.canvas
+    x, y = np.rint((canvas.spots()[5] - canvas.rect().center().toTuple()) / 2).astype(int)
+    keys = [Qt.Key.Key_Right if x > 0 else Qt.Key.Key_Left] * abs(x)
+    for key in keys + [Qt.Key.Key_Down if y > 0 else Qt.Key.Key_Up] * abs(y):
+        user.qtbot.keyClick(canvas, key, Qt.KeyboardModifier.ShiftModifier)
+    canvas._pictured = []  # Thumbnails stand a little beside their points.
+    user.press(canvas, Qt.Key.Key_Return)
+    assert user.querying.answer.question.query.item == 5
+    user.press(canvas, "a", Qt.KeyboardModifier.ControlModifier)
+    assert len(browser.grid.selected) == len(canvas.items)

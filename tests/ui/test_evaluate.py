@@ -106,3 +106,12 @@ def test_unlabeled_data_says_what_is_needed(user, view, pets):
     user.drop(pets / "dog")
     assert view.problem.isVisible()
     assert "needs labeled" in view.problem.text()
+
+
+def test_the_review_goes_on_where_it_was_after_an_edit(user, view, pets):
+    user.click_tile(view.review.grid, 1)
+    user.press(view.review.grid, "x")
+    expected = ks.evaluate(ks.open_dataset(pets), 1).confusion
+    assert view.summary.heading.text() == f"k = 1: {expected.correct} of 7 right"
+    assert view.review.grid.current == 1
+    assert view.review.evidence.source == view.review.grid.tile_at(1).source

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
 import knn_studio as ks
+from knn_studio.ui.explore.inspector import count_distances
 from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.skipped import SkippedDialog
 from knn_studio.ui.theme import class_color
@@ -227,3 +229,9 @@ def test_tab_reaches_every_button(user, panel, title):
     assert [
         each.text() for each in usable if each not in reached and each.group() not in groups
     ] == []
+
+
+@pytest.mark.parametrize("distances", [[0.0, 0.0], [1.0, 1 + 2e-16, 1 + 4e-16], [3.0, 5.0]])
+def test_distances_are_counted_however_close_they_are(distances):
+    counts, edges = count_distances(np.array(distances))
+    assert counts.sum() == len(distances) and (np.diff(edges) > 0).all()

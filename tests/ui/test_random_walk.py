@@ -72,9 +72,10 @@ class Walker:
         for dialog in self.window.findChildren(QDialog):
             dialog.close()
         check(self.window)
+        assert self.window.height() == 720
 
     def drop(self):
-        self.window.receive(self.random.choice(self.sources))
+        self.window.intake.receive(self.random.choice(self.sources))
 
     def switch(self):
         self.window.show_view(self.random.choice(PAGES).title)

@@ -1,7 +1,15 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
 import knn_studio as ks
+from knn_studio.model.metrics import METRICS
+from knn_studio.model.steps import finish
+from knn_studio.storage.decisions import Decision, decided
+from knn_studio.workflows.evaluate import run_trials
+from knn_studio.workflows.features.pixels import PIXELS
+from knn_studio.workflows.query import Space
 from tests.pictures import noise, save, save_idx
 
 
@@ -63,3 +71,26 @@ def test_an_unlabeled_test_folder_leaves_leave_one_out(tmp_path):
 def test_what_cannot_be_evaluated_says_why(tmp_path, tones, k, words):
     with pytest.raises(ks.InputError, match=words):
         ks.evaluate(flat(tmp_path, tones), k)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_following_edits_equals_starting_over_and_searches_less(tmp_path, metric):
+    random = np.random.default_rng(0)
+    images = random.integers(0, 4, (500, 2, 3), np.uint8)  # With many ties and copies.
+    labels = random.integers(-1, 3, 500)
+    splits = {"x_train": images[:400], "x_test": images[400:]}
+    np.savez(tmp_path / "data.npz", y_train=labels[:400], y_test=labels[400:], **splits)
+    original, decisions, earlier = ks.open_dataset(tmp_path / "data.npz"), {}, None
+    for turn in range(25):
+        for item in random.integers(500, size=turn % 4).tolist():
+            decisions[item] = Decision(f"{random.integers(5)}", random.random() < 0.3)
+        if turn % 5 == 4:
+            decisions.pop(next(iter(decisions)))
+        space = Space(PIXELS.of(decided(original, decisions)), metric)
+        expected = finish(run_trials(space, 9))
+        with mock.patch.object(space.index, "search", wraps=space.index.search) as search:
+            found = finish(run_trials(space, 9, earlier=earlier))
+        assert not earlier or sum(len(call.args[0]) for call in search.call_args_list) < 120
+        for trial, predictions in expected.items():
+            np.testing.assert_equal(vars(found[trial]), vars(predictions))
+        earlier = found

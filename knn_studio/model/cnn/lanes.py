@@ -73,10 +73,8 @@ def store_largest(typing: Any, largest: Any, winners: Any, start: Any, rivals: A
         winner = number(0)
         for index, other in enumerate(others, 1):
             wins = builder.fcmp_ordered(">", other, best)
-            best, winner = (
-                builder.select(wins, other, best),
-                builder.select(wins, number(index), winner),
-            )
+            best = builder.select(wins, other, best)
+            winner = builder.select(wins, number(index), winner)
         for kind, array, result in ((largest, values[0], best), (winners, values[1], winner)):
             builder.store(
                 result, _pointer(context, builder, kind, array, values[2], result.type), align=1

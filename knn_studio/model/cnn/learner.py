@@ -93,10 +93,8 @@ class Learner:
         count = len(self._items)
         while len(self._queue) < self._batch:
             visits = self._epochs_queued * count + self._rng.permutation(count)
-            self._queue, self._epochs_queued = (
-                np.append(self._queue, visits),
-                self._epochs_queued + 1,
-            )
+            self._queue = np.append(self._queue, visits)
+            self._epochs_queued = self._epochs_queued + 1
         visits, self._queue = np.split(self._queue, [self._batch])
         epochs, positions = np.divmod(visits, count)
         items = self._items[positions]

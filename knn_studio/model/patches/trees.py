@@ -128,10 +128,8 @@ def _score(
                 count += link >= 0
         for tree in range(len(roots)):
             # The slight slope settles ties by the order of the trees, not that of the classes.
-            weight, leaf, first = (
-                1 - 1e-9 * tree,
-                np.uint32(~links[tree]),
-                np.uint32(roots[tree, 1]),
-            )
+            weight = 1 - 1e-9 * tree
+            leaf = np.uint32(~links[tree])
+            first = np.uint32(roots[tree, 1])
             for label in range(np.uint32(leaves.shape[1])):
                 scores[row, np.uint32(first + label)] += weight * leaves[leaf, label]

@@ -3,29 +3,26 @@
 from collections.abc import Sequence
 
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QPushButton
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.widgets.controls import button
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row
 from knn_studio.ui.widgets.menu import Entry
 from knn_studio.ui.widgets.picture import Picture
 from knn_studio.ui.widgets.text import Elided, tooltip
 from knn_studio.ui.widgets.tiles import item_tile
 
 
-class Detail(QFrame):
+class Detail(Card):
     def __init__(self, context: Context, actions: Sequence[Entry]) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self.setFixedWidth(330)
         self._context = context
         self._items: Sequence[int] = ()
         self.heading = Elided(role="heading")
-        self._pictures, self._names = (
-            (Picture(), Picture()),
-            (Elided(role="caption"), Elided(role="caption")),
-        )
+        self._pictures = Picture(), Picture()
+        self._names = Elided(role="caption"), Elided(role="caption")
         self.buttons: dict[str, QPushButton] = {}
         for entry in actions:
             if isinstance(entry, tuple):

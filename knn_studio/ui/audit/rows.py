@@ -8,11 +8,11 @@ from PySide6.QtCore import QRectF
 from knn_studio.ui.audit.state import Topic
 from knn_studio.ui.context import Context
 from knn_studio.ui.theme import colors
-from knn_studio.ui.widgets.grid import Grid, Tile
+from knn_studio.ui.widgets.grid import Grid
 from knn_studio.ui.widgets.painting import Painter
-from knn_studio.ui.widgets.text import counted
-from knn_studio.ui.widgets.tiles import item_tile
+from knn_studio.ui.widgets.tiles import Tile, item_tile
 from knn_studio.workflows.audit import Finding
+from knn_studio.workflows.wording import counted
 
 COLUMNS = 7
 

@@ -14,6 +14,7 @@ from knn_studio.workflows.suggestions import suggest
 Topic = Kind | Literal["unlabeled"]
 SAMPLE = 5_000
 FURTHER = 1_000
+CLOSEST = 20
 
 
 class Auditing(QObject):
@@ -69,13 +70,19 @@ class Auditing(QObject):
                 return len(left) > 1 and waiting > (0 if finding.conflict else 1)
             return finding.items[0] not in reviewed
 
-        ranked, known, count = (
-            self.ranked(topic),
-            self._known.setdefault(topic, []),
-            self.cutoff(topic),
-        )
+        ranked = self.ranked(topic)
+        known = self._known.setdefault(topic, [])
+        count = self.cutoff(topic)
         known += ranked[len(known) : count]
         return list(filter(is_open, known[:count]))
+
+    def closest_calls(self, topic: Topic) -> list[Finding]:
+        """Where no label or outlier passes the cut-off, those that come nearest to it."""
+        dataset = self._studio.dataset
+        if not dataset or topic not in ("labels", "outliers") or self.cutoff(topic):
+            return []
+        top = self.ranked(topic)[:CLOSEST]
+        return [finding for finding in top if finding.items[0] not in dataset.reviewed]
 
     def set_active(self, active: bool) -> None:
         self._active = active

@@ -1,7 +1,6 @@
 """The Audit view: pick a list, move its cut-off, and review it by keyboard."""
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from knn_studio.model.votes import UNLABELED
 from knn_studio.ui.audit.detail import Detail
@@ -10,14 +9,15 @@ from knn_studio.ui.audit.rows import Rows
 from knn_studio.ui.audit.state import Auditing, Topic
 from knn_studio.ui.context import Context, View
 from knn_studio.ui.widgets.controls import CountSlider, Switch
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import column, frame, row, stack
 from knn_studio.ui.widgets.menu import menu_button
 from knn_studio.ui.widgets.notice import Banner, Placeholder, ProgressBanner
 from knn_studio.ui.widgets.review import export_entries, review_entries
 from knn_studio.ui.widgets.saving import save_as
-from knn_studio.ui.widgets.text import duration, label
+from knn_studio.ui.widgets.text import label
 from knn_studio.workflows.audit import estimate_seconds
 from knn_studio.workflows.report import write_report
+from knn_studio.workflows.wording import duration
 
 TOPICS: dict[Topic, tuple[str, str]] = {
     "duplicates": (
@@ -67,9 +67,7 @@ class AuditView(View):
         body = column(
             row(self.topic, ..., self.export), (row((findings, 1), self.detail, gap=10), 1), gap=10
         )
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.waiting)
-        self._pages.addWidget(frame(body))
+        self._pages = stack(self.waiting, frame(body))
         progress = (ProgressBanner(state.job), ProgressBanner(copying))
         self.setLayout(column(self.unfinished, (self._pages, 1), *progress, gap=0))
         self.first_focus = self.rows
@@ -109,12 +107,14 @@ class AuditView(View):
             self.topic.show_value(next((topic for topic in TOPICS if pending[topic]), "labels"))
         topic = self.topic.value
         done = state.cutoff(topic) - len(pending[topic])
-        self.about.setText(TOPICS[topic][1] + f" Already reviewed: {done:,}." * bool(done))
+        calls = state.closest_calls(topic)
+        about = "Nothing is flagged. These come closest." if calls else TOPICS[topic][1]
+        self.about.setText(about + f" Already reviewed: {done:,}." * bool(done))
         self.leaks.setVisible(topic == "leaks")
         self.cutoff.show_value(state.cutoff(topic), state.reach(topic))
         more = state.cutoff(topic) < state.reach(topic)
         self.rows.empty_text = "Nothing to review." + " The slider looks further down." * more
-        self.rows.show_findings(topic, pending[topic])
+        self.rows.show_findings(topic, calls or pending[topic])
         self._suggested = self.rows.suggestions()
         self._show_detail()
         self._pages.setCurrentIndex(int(bool(state.audit)))

@@ -1,24 +1,24 @@
 """The network's shape, and the buttons that start, pause and stop its training."""
 
-from PySide6.QtWidgets import QFrame, QProgressBar, QSpinBox
+from PySide6.QtWidgets import QProgressBar, QSpinBox
 
 from knn_studio.model.cnn.recipe import Recipe, most_blocks
 from knn_studio.model.errors import InputError
 from knn_studio.ui.cnn.state import SUFFIX, Learning
 from knn_studio.ui.context import Context
 from knn_studio.ui.widgets.controls import button, spin_box
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import Card, column, frame, row
 from knn_studio.ui.widgets.saving import choose_model, save_as
-from knn_studio.ui.widgets.text import duration, label
+from knn_studio.ui.widgets.text import label
 from knn_studio.workflows.cnn import estimate_seconds
+from knn_studio.workflows.wording import duration
 
 MOST_BLOCKS, MOST_DENSE = 4, 2
 
 
-class Designer(QFrame):
+class Designer(Card):
     def __init__(self, context: Context, state: Learning) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self.setFixedWidth(310)
         self._context, self._state, self._estimating = context, state, context.job(self)
         default = Recipe()

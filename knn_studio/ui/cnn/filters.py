@@ -24,7 +24,8 @@ from knn_studio.ui.widgets.controls import button, slider
 from knn_studio.ui.widgets.layouts import column, frame, row
 from knn_studio.ui.widgets.painting import signed
 from knn_studio.ui.widgets.probe import Probe
-from knn_studio.ui.widgets.text import Elided, counted, label
+from knn_studio.ui.widgets.text import Elided, label
+from knn_studio.workflows.wording import counted
 
 LONGEST_SIDE = 80
 MOST_STEPS = 7

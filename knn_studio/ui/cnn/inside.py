@@ -65,10 +65,8 @@ class InsidePage(QWidget):
         self._query: Query | None = None
         self.look: Look | None = None
         self._patches: dict[int, list[list[tuple[int, np.ndarray]]]] = {}
-        self.picture, self.saliency = (
-            Picture("what it sees", True),
-            Picture("pixels that mattered", True),
-        )
+        self.picture = Picture("what it sees", True)
+        self.saliency = Picture("pixels that mattered", True)
         self.bars = Bars("Class probabilities", rows=4)
         self.layers = Table("Layers", ("Layer", "Output", "Parameters", "If dense"))
         describe(
@@ -76,10 +74,8 @@ class InsidePage(QWidget):
             "Layers",
             "If dense: what one fully connected layer on the raw pixels needs for as many outputs.",
         )
-        self.maps, self.patches = (
-            Sheet("Feature maps"),
-            Sheet("Patches that excite the filter most"),
-        )
+        self.maps = Sheet("Feature maps")
+        self.patches = Sheet("Patches that excite the filter most")
         self._maps_title, self._patches_title = Elided(role="heading"), Elided(role="heading")
         self._origin = Elided(role="caption")
         pictures = row(self.picture, self.saliency)
@@ -158,10 +154,8 @@ class InsidePage(QWidget):
     def _show_layer(self) -> None:
         if not self.look:
             return
-        values, name = (
-            self.look.activations[self.layer],
-            self.look.model.network.layers[self.layer].name,
-        )
+        values = self.look.activations[self.layer]
+        name = self.look.model.network.layers[self.layer].name
         maps = np.moveaxis(
             np.atleast_3d(values.reshape(1, 1, -1) if values.ndim == 1 else values), 2, 0
         )

@@ -2,24 +2,23 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.evaluate.matrix import Cell, Matrix
 from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.theme import class_color
 from knn_studio.ui.widgets.controls import Switch
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row, stack
 from knn_studio.ui.widgets.table import Table
 from knn_studio.ui.widgets.text import label, percent
 
 
-class ClassCard(QFrame):
+class ClassCard(Card):
     picked = Signal(object)
 
     def __init__(self, context: Context, state: Evaluating) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._studio, self._state = context.studio, state
         self._cells: list[Cell] = []
         self.matrix = Matrix()
@@ -27,9 +26,7 @@ class ClassCard(QFrame):
         self.mode = Switch(
             {"worst": "Most confused", "all": "All", "table": "Table"}, "How to show"
         )
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.matrix)
-        self._pages.addWidget(self.table)
+        self._pages = stack(self.matrix, self.table)
         header = row(label("Confusion", "heading"), ..., self.mode)
         self.setLayout(column(header, (self._pages, 1), gap=0, margin=(12, 8, 12, 6)))
         self.mode.chosen.connect(self._refresh)

@@ -3,14 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
-from PySide6.QtWidgets import QFrame
 
 from knn_studio.model.scores import interval
 from knn_studio.ui.context import Context
 from knn_studio.ui.evaluate.state import Curves, Evaluating
 from knn_studio.ui.theme import class_color, colors, ink
 from knn_studio.ui.widgets.controls import button
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import Card, column, frame, row
 from knn_studio.ui.widgets.painting import Canvas, Painter
 from knn_studio.ui.widgets.plot import Plot
 from knn_studio.ui.widgets.text import label
@@ -36,10 +35,9 @@ class Legend(Canvas):
             )
 
 
-class CurveCard(QFrame):
+class CurveCard(Card):
     def __init__(self, context: Context, state: Evaluating) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._studio, self._state = context.studio, state
         self.plot, self._legend = Plot("Accuracy against k"), Legend()
         self.plot.show_percent()

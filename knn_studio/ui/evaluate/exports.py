@@ -44,11 +44,9 @@ def predictions(state: Evaluating, studio: Studio) -> Sheet:
     """The images judged: mistakes first, the most confident at the top."""
     found, dataset = state.shown, studio.dataset
     assert found and dataset
-    (predicted, shares), names, classes = (
-        state.verdicts(found),
-        dataset.items.names,
-        dataset.classes,
-    )
+    predicted, shares = state.verdicts(found)
+    names = dataset.items.names
+    classes = dataset.classes
     rows = (
         (
             names[found.items[i]],

@@ -9,7 +9,8 @@ from knn_studio.model.scores import Confusion
 from knn_studio.ui.theme import class_color, colors, rgba
 from knn_studio.ui.widgets.keys import ARROWS
 from knn_studio.ui.widgets.painting import CENTER, RIGHT, Canvas, Painter, to_qimage
-from knn_studio.ui.widgets.text import counted, percent, tooltip
+from knn_studio.ui.widgets.text import percent, tooltip
+from knn_studio.workflows.wording import counted
 
 TOP, BOTTOM, SIDE = 44, 18, 46
 # Rows lower than this get no names.

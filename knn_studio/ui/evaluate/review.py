@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QFileDialog, QFrame
+from PySide6.QtWidgets import QFileDialog
 
 from knn_studio.model.votes import UNLABELED
 from knn_studio.ui.context import Context
@@ -11,45 +11,43 @@ from knn_studio.ui.evaluate.matrix import Cell
 from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.widgets.controls import Switch, button
 from knn_studio.ui.widgets.evidence import Evidence
-from knn_studio.ui.widgets.grid import Tile
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import Card, column, frame, row
 from knn_studio.ui.widgets.review import ask_class
-from knn_studio.ui.widgets.text import Elided, counted, percent
+from knn_studio.ui.widgets.text import Elided, percent
+from knn_studio.ui.widgets.tiles import Tile
 from knn_studio.workflows.predictions import Predictions
+from knn_studio.workflows.wording import counted
 
 
-class Review(QFrame):
+class Review(Card):
     def __init__(self, context: Context, state: Evaluating) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._studio, self._state = context.studio, state
         self._cell: Cell | None = None
+        self._place = 0  # Where the review goes on after an edit.
         self._found: Predictions | None = None
         self._rows = self._predicted = self._shares = np.empty(0, int)
         self.heading = Elided(role="heading")
         self.mode = Switch({"mistakes": "Mistakes", "new": "New images"}, "Images to review")
         self.choose = button("Choose a folder…", self._choose, "link")
-        self.grid, self.evidence = (
-            context.grid("Images", self._tile, captions=True),
-            Evidence(context),
-        )
+        self.grid = context.grid("Images", self._tile, captions=True)
+        self.evidence = Evidence(context)
         self.grid.set_side(84)
         header = row(3, (self.heading, 1), self.mode, 6)
-        self._skipped, self.fix = (
-            Elided(role="caption"),
-            button("Correct…  L", self.correct, "link"),
-        )
+        self._skipped = Elided(role="caption")
+        self.fix = button("Correct…  L", self.correct, "link")
         self._tools = frame(row(self.choose, self.fix, (self._skipped, 1)))
         self._tools.hide()
         self.setLayout(
             column(header, self._tools, (self.grid, 1), self.evidence, gap=6, margin=(9, 8, 6, 6))
         )
         self.mode.chosen.connect(self._switch)
-        self.grid.picked.connect(lambda place: self.evidence.explain(self._tile(place).source))
+        self.grid.picked.connect(self._explain)
         self.grid.activated.connect(
             lambda at: context.view_wanted.emit("Explore", self._tile(at).source)
         )
         self._studio.dataset_changed.connect(lambda: self.show_cell(None))
+        self._studio.space_changed.connect(self._restart)
         state.changed.connect(self._refresh)
 
     def show_cell(self, cell: Cell | None) -> None:
@@ -74,6 +72,7 @@ class Review(QFrame):
             self._choose()
 
     def _restart(self) -> None:
+        self._place = 0
         self.evidence.clear()
         self._refresh()
         self.grid.verticalScrollBar().setValue(0)
@@ -114,7 +113,7 @@ class Review(QFrame):
         else:
             rows = np.flatnonzero(found.given != predicted)
             title = f"{counted(len(rows), 'mistake')}, most confident first"
-        self._rows = rows[np.argsort(shares[rows] * (1 if new else -1), kind="stable")]
+        self._rows = rows[np.lexsort((found.items[rows], shares[rows] * (1 if new else -1)))]
         self.heading.setText(title)
         self.grid.empty_text = "No such images."
         self.grid.set_count(len(rows))
@@ -122,17 +121,19 @@ class Review(QFrame):
             iter(np.flatnonzero(found.items[self._rows] == marked).tolist()), -1
         )
         if state.complete and len(rows) and self.evidence.source is None:
-            self.grid.current = 0
-            self.evidence.explain(self._tile(0).source)
+            self.grid.set_current(min(self._place, len(rows) - 1))
+            self._explain(self.grid.current)
+
+    def _explain(self, place: int) -> None:
+        self._place = place
+        self.evidence.explain(self._tile(place).source)
 
     def _tile(self, place: int) -> Tile:
         dataset, found, at = self._studio.dataset, self._found, self._rows[place]
         assert dataset and found
-        item, label, share = (
-            int(found.items[at]),
-            int(self._predicted[at]),
-            percent(self._shares[at], 0),
-        )
+        item = int(found.items[at])
+        label = int(self._predicted[at])
+        share = percent(self._shares[at], 0)
         name, labeling = dataset.classes[label], self._state.labeling
         verdict = f"Predicted as {name}, with {share} of the vote"
         if labeling and found is labeling.predictions:

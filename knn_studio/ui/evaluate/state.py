@@ -15,13 +15,12 @@ from knn_studio.model.votes import Weighting
 from knn_studio.ui.context import Context
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import LARGE, MAX_K
-from knn_studio.workflows.evaluate import Trial, recommend, run_trials
+from knn_studio.workflows.evaluate import Trial, Trials, recommend, run_trials
 from knn_studio.workflows.features.base import Embedding
 from knn_studio.workflows.labeling import Labeling, label_folder
 from knn_studio.workflows.predictions import Predictions
 
 Key = tuple[Embedding, Metric]
-Trials = dict[Trial, Predictions]
 KEPT_SEARCHES = 3
 SAMPLE = 2_000
 
@@ -63,12 +62,13 @@ class Evaluating(QObject):
         self._wanted: Trial = "test"
         self._folder: Path | None = None
         self._finished: dict[Key, Trials] = {}
+        self._outdated: dict[tuple[str, Metric], Trials] = {}  # By an edit, and mostly still true.
         self._active, self._started = False, False
         self.job, self.labeling_job = Job(self), context.job(self)
         self.job.progressed.connect(self._advance)
         self.job.failed.connect(self._fail)
         self._studio.dataset_changed.connect(self._start_over)
-        self._studio.labels_changed.connect(self._start_over)
+        self._studio.labels_changed.connect(self._follow_edit)
         self._studio.space_changed.connect(self._switch)
         self._studio.vote_changed.connect(self.changed)
         self._start_over()
@@ -143,7 +143,12 @@ class Evaluating(QObject):
     def _start_over(self) -> None:
         dataset = self._studio.dataset
         self.sample = SAMPLE if dataset and dataset.train_count > LARGE else None
-        self._finished, self.curves, self._folder = {}, {}, None
+        self._finished, self._outdated, self.curves, self._folder = {}, {}, {}, None
+        self._switch()
+
+    def _follow_edit(self) -> None:
+        self._outdated |= {_named(key): trials for key, trials in self._finished.items()}
+        self._finished, self.curves = {}, {}
         self._switch()
 
     def _switch(self) -> None:
@@ -164,13 +169,13 @@ class Evaluating(QObject):
         if self.key in self._finished:
             self._finish(self._finished.pop(self.key))
         else:
-            began = time.monotonic()
+            began, earlier = time.monotonic(), self._outdated.get(_named(self.key))
 
             def finish(trials: Trials) -> None:
-                self.seconds = time.monotonic() - began
+                self.seconds = self.seconds if earlier else time.monotonic() - began
                 self._finish(trials)
 
-            self.job.start(lambda: run_trials(space, MAX_K, sample), finish)
+            self.job.start(lambda: run_trials(space, MAX_K, sample, earlier), finish)
 
     def _advance(self, now: Progress) -> None:
         if now.partial:
@@ -178,6 +183,9 @@ class Evaluating(QObject):
 
     def _finish(self, trials: Trials) -> None:
         self._finished = dict([*self._finished.items(), (self.key, trials)][-KEPT_SEARCHES:])
+        self._outdated.pop(_named(self.key), None)
+        while len(self._outdated) + len(self._finished) > KEPT_SEARCHES:
+            del self._outdated[next(iter(self._outdated))]
         self._show(trials)
 
     def _show(self, trials: Trials) -> None:
@@ -195,3 +203,8 @@ class Evaluating(QObject):
     def _fail(self, message: str) -> None:
         self.problem = message
         self.changed.emit()
+
+
+def _named(key: Key) -> tuple[str, Metric]:
+    """An edit replaces every embedding, but leaves its name."""
+    return key[0].features.name, key[1]

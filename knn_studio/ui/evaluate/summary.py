@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtWidgets import QFrame, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from knn_studio.model.scores import interval
 from knn_studio.ui.context import Context
@@ -11,7 +11,7 @@ from knn_studio.ui.evaluate.curves import curve_color
 from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.widgets.controls import Switch
 from knn_studio.ui.widgets.figure import Figure
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row
 from knn_studio.ui.widgets.table import Table
 from knn_studio.ui.widgets.text import Elided, describe, percent
 from knn_studio.workflows.evaluate import TITLES, majority_class
@@ -19,10 +19,9 @@ from knn_studio.workflows.evaluate import TITLES, majority_class
 RANKING = ("Features", "Best k", "Leave-one-out", "Test")
 
 
-class Summary(QFrame):
+class Summary(Card):
     def __init__(self, context: Context, state: Evaluating) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._studio, self._state = context.studio, state
         self.heading, self.trial = Elided(role="heading"), Switch(TITLES, "Images to judge by")
         describe(

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from knn_studio.ui.context import Context, View
 from knn_studio.ui.evaluate import exports
@@ -14,12 +13,12 @@ from knn_studio.ui.evaluate.review import Review
 from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.evaluate.summary import Summary
 from knn_studio.ui.state import Studio
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import column, frame, row, stack
 from knn_studio.ui.widgets.menu import menu_button
 from knn_studio.ui.widgets.notice import Banner, Placeholder, ProgressBanner
 from knn_studio.ui.widgets.saving import save_picture, save_table
-from knn_studio.ui.widgets.text import duration
 from knn_studio.workflows.evaluate import caveats
+from knn_studio.workflows.wording import duration
 
 
 class EvaluateView(View):
@@ -31,11 +30,9 @@ class EvaluateView(View):
         self.state = state = Evaluating(self, context)
         self.curves, self.summary = CurveCard(context, state), Summary(context, state)
         self.classes, self.review = ClassCard(context, state), Review(context, state)
-        self.notes, self.unfinished, self.problem = (
-            Banner("notice"),
-            Banner("notice"),
-            Placeholder(),
-        )
+        self.notes = Banner("notice")
+        self.unfinished = Banner("notice")
+        self.problem = Placeholder()
         self.progress = ProgressBanner(state.job)
         pictures = {"accuracy": self.curves.chart, "confusion": self.classes.matrix}
         self.export = menu_button(
@@ -74,9 +71,7 @@ class EvaluateView(View):
         self.curves.header.addWidget(self.export)
         left = column((self.curves, 5), (self.classes, 6), gap=10)
         right = column((self.summary, 1), (self.review, 2), gap=10)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(frame(row((left, 1), (right, 1), gap=10)))
-        self._pages.addWidget(self.problem)
+        self._pages = stack(frame(row((left, 1), (right, 1), gap=10)), self.problem)
         progress = (self.progress, ProgressBanner(state.labeling_job))
         self.setLayout(column(self.notes, self.unfinished, (self._pages, 1), *progress, gap=0))
         self.first_focus = self.classes.matrix

@@ -2,17 +2,16 @@
 
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from knn_studio.storage.resources import sample_path
 from knn_studio.ui.context import Context
 from knn_studio.ui.explore.mapping import MapPage
 from knn_studio.ui.widgets.chips import Chips
 from knn_studio.ui.widgets.controls import Switch, button, slider
-from knn_studio.ui.widgets.grid import Tile
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import column, row, stack
 from knn_studio.ui.widgets.text import describe
-from knn_studio.ui.widgets.tiles import item_tile
+from knn_studio.ui.widgets.tiles import Tile, item_tile
 from knn_studio.workflows.browse import (
     EXCLUDED,
     Names,
@@ -30,11 +29,9 @@ SAMPLE_OPENER = 28
 class Browser(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._studio, self._querying, self._job = (
-            context.studio,
-            context.querying,
-            context.job(self),
-        )
+        self._studio = context.studio
+        self._querying = context.querying
+        self._job = context.job(self)
         self._order = self.shown = self._matched = np.empty(0, np.int64)
         self._names = Names(())
         self._lassoed: np.ndarray | None = None
@@ -52,9 +49,7 @@ class Browser(QWidget):
         self.grid = context.grid("Dataset images", self._tile)
         self.grid.set_side(side)
 
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.grid)
-        self._pages.addWidget(self.map)
+        self._pages = stack(self.grid, self.map)
         filters = row(self.split, (self.name, 1), self.zoom, self.mode, margin=(3, 0, 10, 0))
         chips = row(self.chips, margin=(3, 0, 0, 0))
         self.setLayout(column(filters, chips, self.release, (self._pages, 1), gap=6))

@@ -49,11 +49,9 @@ class Comparison(NeighborRow):
         self.show_neighbors(None)
         answer = self._querying.answer
         if answer and self._other and not self.isHidden():
-            space, question, near = (
-                self._studio.space_of(self._studio.embeddings[self._other]),
-                answer.question,
-                answer.neighbors,
-            )
+            space = self._studio.space_of(self._studio.embeddings[self._other])
+            question = answer.question
+            near = answer.neighbors
             self._job.start(
                 lambda: space.nearest(
                     space.vector(question.query, question.edits), len(near), near.candidates

@@ -13,12 +13,19 @@ from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.painting import RIGHT, Canvas, Painter, heat
 from knn_studio.ui.widgets.picture import Picture
-from knn_studio.ui.widgets.text import Elided, counted, describe, label, number
+from knn_studio.ui.widgets.text import Elided, describe, label, number
+from knn_studio.workflows.wording import counted
 
 BINS = 44
 MOST_MEASURED = 60_000
 # The mean difference that the heat map draws brightest. It is fixed, so that maps can be compared.
 HOTTEST = 160
+
+
+def count_distances(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Counts and edges. Distances that differ by rounding alone share the first bin."""
+    low, high = distances.min(), distances.max()
+    return np.histogram(distances, BINS, (low, high if high > low * (1 + 1e-9) else 2 * low or 1))
 
 
 class Histogram(Canvas):
@@ -126,9 +133,7 @@ class Inspector(QWidget):
             space, candidates = answer.space, answer.neighbors.candidates
             self.histogram.population = int(np.count_nonzero(candidates))
             self._measuring.start(
-                lambda: np.histogram(
-                    space.distances(answer.vector, candidates, MOST_MEASURED), BINS
-                ),
+                lambda: count_distances(space.distances(answer.vector, candidates, MOST_MEASURED)),
                 self.histogram.show_counts,
             )
 

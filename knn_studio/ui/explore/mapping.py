@@ -12,10 +12,10 @@ from knn_studio.ui.state import LARGE, MAX_K
 from knn_studio.ui.theme import class_colors, colors, rgba
 from knn_studio.ui.widgets.controls import Switch, button, toggle
 from knn_studio.ui.widgets.layouts import column, row
-from knn_studio.ui.widgets.text import Elided, describe, duration
-from knn_studio.workflows.evaluate import Trial, run_trials
+from knn_studio.ui.widgets.text import Elided, describe
+from knn_studio.workflows.evaluate import Trials, run_trials
 from knn_studio.workflows.mapping import Layout, estimate_seconds, lay_out
-from knn_studio.workflows.predictions import Predictions
+from knn_studio.workflows.wording import duration
 
 SAMPLE = 30_000
 
@@ -26,7 +26,8 @@ class MapPage(QWidget):
         self._studio = studio = context.studio
         self.job, self._judging = context.job(self), context.job(self)
         self.placed: Layout | None = None
-        self._trials: dict[Trial, Predictions] | None = None
+        self._trials: Trials | None = None
+        self._last: Trials | None = None  # In this space, perhaps from before an edit.
         self._keep, self._started = np.empty(0, bool), False
         self.canvas, self.note = Scatter(context), Elided(role="caption")
         self.coloring = Switch({"class": "Class", "right": "Right or wrong"}, "Color by")
@@ -56,7 +57,7 @@ class MapPage(QWidget):
 
     def _start_over(self) -> None:
         self.job.cancel()
-        self._started, self.placed = False, None
+        self._started, self.placed, self._last = False, None, None
         self.canvas.camera.zoom = 1
         self._judge_again()
         if self.isVisible():
@@ -102,19 +103,20 @@ class MapPage(QWidget):
         self._trials = None
         self._tint()
 
-    def _judged(self, trials: dict[Trial, Predictions] | None) -> None:
+    def _judged(self, trials: Trials | None) -> None:
         self._trials = trials or {}
         self._tint()
+
+    def _keep_trials(self, trials: Trials) -> None:
+        self._last = trials
+        self._judged(trials)
 
     def _tint(self) -> None:
         canvas, placed, dataset = self.canvas, self.placed, self._studio.dataset
         canvas.update()
         if not (placed and dataset and len(self._keep) == len(dataset.items)):
-            canvas.items, canvas.points, canvas.lit = (
-                canvas.items[:0],
-                canvas.points[:0],
-                canvas.lit[:0],
-            )
+            canvas.items, canvas.points = canvas.items[:0], canvas.points[:0]
+            canvas.lit = canvas.lit[:0]
             return
         if not self.isVisible():
             return
@@ -122,10 +124,8 @@ class MapPage(QWidget):
         canvas.lit = (self._keep & dataset.included)[placed.items]
         canvas.tints = tints = np.full((len(placed.items), 4), rgba(colors().line), np.uint8)
         if self.coloring.value == "class":
-            table, numbers = (
-                class_colors(np.arange(-1, len(dataset.classes))),
-                dataset.items.labels + 1,
-            )
+            table = class_colors(np.arange(-1, len(dataset.classes)))
+            numbers = dataset.items.labels + 1
         else:
             theme = colors()
             table = np.array(
@@ -137,8 +137,8 @@ class MapPage(QWidget):
     def _outcomes(self, count: int) -> np.ndarray:
         """For each item: 0 if it is not judged, 1 if k-NN is wrong about it, 2 if right."""
         if self._trials is None:
-            self._trials, space = {}, self._studio.space
-            self._judging.start(lambda: run_trials(space, MAX_K, LARGE), self._judged)
+            self._trials, space, earlier = {}, self._studio.space, self._last
+            self._judging.start(lambda: run_trials(space, MAX_K, LARGE, earlier), self._keep_trials)
         outcomes = np.zeros(count, int)
         for found in self._trials.values():
             predicted, _ = found.at(min(self._studio.k, found.depth), self._studio.weighting)

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 from knn_studio.model.votes import UNLABELED
 from knn_studio.ui.context import Context
 from knn_studio.ui.widgets.controls import toggle
-from knn_studio.ui.widgets.grid import Tile
 from knn_studio.ui.widgets.layouts import column, row
-from knn_studio.ui.widgets.text import Elided, counted
-from knn_studio.ui.widgets.tiles import neighbor_tile
+from knn_studio.ui.widgets.text import Elided
+from knn_studio.ui.widgets.tiles import Tile, neighbor_tile
 from knn_studio.workflows.query import Neighbors
+from knn_studio.workflows.wording import counted
 
 FEWEST_DIMMED, FEWEST_TILES = 1, 10
 # When two lists are compared, their tiles have one size, so that the ranks line up.

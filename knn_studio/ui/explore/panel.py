@@ -1,7 +1,6 @@
 """The card that holds the query and all that is known about it."""
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.explore.comparison import Comparison
@@ -11,14 +10,13 @@ from knn_studio.ui.explore.neighbors import NeighborList
 from knn_studio.ui.explore.numbers import Numbers
 from knn_studio.ui.explore.verdict import Verdict
 from knn_studio.ui.widgets.icons import IconButton
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import Card, column, frame, row, stack
 from knn_studio.ui.widgets.text import Elided, tooltip
 
 
-class QueryPanel(QFrame):
+class QueryPanel(Card):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._querying = querying = context.querying
         self.editor, self.verdict = Editor(querying), Verdict(context)
         self.neighbors, self.inspector = NeighborList(context), Inspector(context)
@@ -36,15 +34,14 @@ class QueryPanel(QFrame):
         inset = (3, 0, 13, 0)
         rule = row(frame(role="rule"), margin=inset)
         self.inspector.setContentsMargins(*inset)
-        self._lower = QStackedWidget()
-        self._lower.addWidget(
+        self._lower = stack(
             frame(
                 column(
                     (self.neighbors, 16), rule, (self.comparison, 16), (self.inspector, 8), gap=5
                 )
-            )
+            ),
+            frame(row(self.numbers, margin=inset)),
         )
-        self._lower.addWidget(frame(row(self.numbers, margin=inset)))
         self.setLayout(
             column(row((top, 1), margin=inset), (self._lower, 1), gap=12, margin=(15, 14, 5, 10))
         )

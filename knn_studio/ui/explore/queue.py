@@ -1,21 +1,19 @@
 """Several images that were dropped at once, each a click away from being the query."""
 
-from PySide6.QtWidgets import QFrame
-
 from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context
-from knn_studio.ui.widgets.grid import Tile
 from knn_studio.ui.widgets.icons import IconButton
-from knn_studio.ui.widgets.layouts import column, row
-from knn_studio.ui.widgets.text import counted, label
+from knn_studio.ui.widgets.layouts import Card, column, row
+from knn_studio.ui.widgets.text import label
+from knn_studio.ui.widgets.tiles import Tile
 from knn_studio.workflows.query import source_name
+from knn_studio.workflows.wording import counted
 
 
-class Queue(QFrame):
+class Queue(Card):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._sources: list[Source] = []
         self._heading = label(role="heading")
         self.grid = context.grid("Your images", self._tile)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QKeySequence, QMouseEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QToolTip
 
 from knn_studio.ui.context import Context
@@ -129,19 +129,29 @@ class Scatter(Viewer):
             super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        outline, self._lasso, dataset = self._lasso, [], self._context.studio.dataset
+        outline, self._lasso = self._lasso, []
         self.update()
-        if len(outline) < 3 or not dataset:
+        if len(outline) < 3:
             super().mouseReleaseEvent(event)
+        else:
+            self._select(QPolygonF(outline))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.SelectAll):
+            self._select(QPolygonF(QRectF(self.rect())))
+        else:
+            super().keyPressEvent(event)
+
+    def _select(self, outline: QPolygonF) -> None:
+        if not (dataset := self._context.studio.dataset):
             return
         stencil = QImage(self.size(), QImage.Format.Format_Grayscale8)
         stencil.fill(0)
         with painting(stencil) as painter:
             painter.setBrush(QColor("white"))
-            painter.drawPolygon(QPolygonF(outline), Qt.FillRule.WindingFill)
-        covered = np.asarray(stencil.constBits()).reshape(stencil.height(), -1)[
-            :, : stencil.width()
-        ]
+            painter.drawPolygon(outline, Qt.FillRule.WindingFill)
+        lines = np.asarray(stencil.constBits()).reshape(stencil.height(), -1)
+        covered = lines[:, : stencil.width()]
         x, y = (self.spots() + 1).clip(0, (self.width() + 1, self.height() + 1)).astype(int).T
         inside = np.zeros(len(dataset.items), bool)
         inside[self.items] = self.lit & (np.pad(covered, 1)[y, x] > 127)

@@ -9,7 +9,8 @@ from knn_studio.ui.querying import Answer
 from knn_studio.ui.widgets.bars import Bar, Bars
 from knn_studio.ui.widgets.headline import Headline
 from knn_studio.ui.widgets.layouts import column
-from knn_studio.ui.widgets.text import counted, label
+from knn_studio.ui.widgets.text import label
+from knn_studio.workflows.wording import counted
 
 
 class Verdict(QWidget):

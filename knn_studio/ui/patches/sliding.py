@@ -3,16 +3,17 @@
 import numpy as np
 from PySide6.QtCore import QRectF, QTimer
 from PySide6.QtGui import QHideEvent, QImage, QShowEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
 from knn_studio.model.patches.recipe import Window, rows_at
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.controls import show_value, slider
 from knn_studio.ui.widgets.icons import IconButton
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row
 from knn_studio.ui.widgets.painting import Canvas, Painter, tinted, to_qimage
 from knn_studio.ui.widgets.probe import Probe
-from knn_studio.ui.widgets.text import Elided, counted, label
+from knn_studio.ui.widgets.text import Elided, label
+from knn_studio.workflows.wording import counted
 
 # The matrix is drawn from at most this many of its rows and columns, evenly spread.
 DRAWN_ROWS, DRAWN_COLUMNS = 300, 900
@@ -38,10 +39,9 @@ class MatrixPicture(Canvas):
             painter.outline(last, colors().text, 1, 1.5)
 
 
-class Sliding(QFrame):
+class Sliding(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._window, self._shape = Window(1, 1, 1, 1), (0, 0)
         self.picture, self.matrix = Probe(crisp=None), MatrixPicture()
         self.play = IconButton("play", "Slide the window")

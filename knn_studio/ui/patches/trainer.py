@@ -4,30 +4,29 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
 
 from knn_studio.model.errors import InputError
 from knn_studio.model.patches.recipe import Recipe
 from knn_studio.ui.context import Context
 from knn_studio.ui.widgets.controls import Choice, button
 from knn_studio.ui.widgets.figure import Figure
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row
 from knn_studio.ui.widgets.notice import ProgressBanner
 from knn_studio.ui.widgets.saving import choose_model, keep_model, save_as
-from knn_studio.ui.widgets.text import Elided, counted, duration, label, percent
+from knn_studio.ui.widgets.text import Elided, label, percent
 from knn_studio.workflows.patch_training import estimate_seconds, fit_patches
 from knn_studio.workflows.patches import SUFFIX, TrainedPatches, load_patches
+from knn_studio.workflows.wording import counted, duration
 
 CLASSIFIERS = {"forest": "Random forest", "xgboost": "XGBoost", "knn": "k-NN"}
 BUDGETS = (32, 128, 512, 2048)
 
 
-class Trainer(QFrame):
+class Trainer(Card):
     trained = Signal(object)
 
     def __init__(self, context: Context, recipe: Callable[[], Recipe]) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._context, self._recipe = context, recipe
         self.model: TrainedPatches | None = None
         self.job, self._estimating = context.job(self), context.job(self)
@@ -36,10 +35,8 @@ class Trainer(QFrame):
             {}, "Memory", "Rows are sampled evenly across images, up to this size."
         )
         self.start = button("Start training", self._start, "primary")
-        self.save, self.load = (
-            button("Save…", self._save, "link"),
-            button("Load…", self._load, "link"),
-        )
+        self.save = button("Save…", self._save, "link")
+        self.load = button("Load…", self._load, "link")
         self.cost, self.about = Elided(role="caption"), label(role="caption", wrap=True)
         self._origin, self._possible = Path(), True
         self.figures = {
@@ -112,10 +109,8 @@ class Trainer(QFrame):
         model, dataset = self.model, self._context.studio.dataset
         if not (model and dataset):
             return
-        window, fresh = (
-            model.recipe.window,
-            (self._origin, model.recipe) == (dataset.path, self._recipe()),
-        )
+        window = model.recipe.window
+        fresh = (self._origin, model.recipe) == (dataset.path, self._recipe())
         self.about.setText(
             f"{CLASSIFIERS.get(model.recipe.kind, 'A model')} from {self._origin.name}: "
             f"{counted(model.rows, 'row')} of {window.width} × {window.height}, "

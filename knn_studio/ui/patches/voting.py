@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from knn_studio.model.patches.recipe import Window
 from knn_studio.ui.context import Context
@@ -13,14 +12,15 @@ from knn_studio.ui.theme import class_colors
 from knn_studio.ui.widgets.bars import Bars, color_numbers, leading_bars
 from knn_studio.ui.widgets.controls import Switch
 from knn_studio.ui.widgets.headline import Headline
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import Card, column, frame, row, stack
 from knn_studio.ui.widgets.notice import Placeholder
 from knn_studio.ui.widgets.painting import Painter, to_qimage
 from knn_studio.ui.widgets.picture import Picture
 from knn_studio.ui.widgets.probe import Probe
-from knn_studio.ui.widgets.text import Elided, counted, describe, label
+from knn_studio.ui.widgets.text import Elided, describe, label
 from knn_studio.workflows.patches import Ballot, TrainedPatches
 from knn_studio.workflows.query import Query
+from knn_studio.workflows.wording import counted
 
 OPACITY = 175
 # Up to this many votes are drawn as dots, of this radius at least.
@@ -65,10 +65,9 @@ class VoteMap(Probe):
             painter.outline(dot, "black", radius, 1)
 
 
-class Voting(QFrame):
+class Voting(Card):
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._job = context.job(self)
         self._model: TrainedPatches | None = None
         self._query: Query | None = None
@@ -79,17 +78,13 @@ class Voting(QFrame):
             self.full.buttons[False], "Sampled", "Stop as soon as the winner is statistically safe."
         )
         self.map, self.headline, self.bars = VoteMap(), Headline(), Bars("Votes")
-        self.used, self.patch, self.says = (
-            Elided(role="caption"),
-            Picture(crisp=True),
-            label(wrap=True),
-        )
+        self.used = Elided(role="caption")
+        self.patch = Picture(crisp=True)
+        self.says = label(wrap=True)
         self.patch.setFixedSize(72, 72)
         self.placeholder = Placeholder("Start training to see every window vote.")
         tally = column(self.headline, (self.bars, 1), row(self.patch, (self.says, 1)))
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.placeholder)
-        self._pages.addWidget(frame(row((self.map, 1), (tally, 1), gap=14)))
+        self._pages = stack(self.placeholder, frame(row((self.map, 1), (tally, 1), gap=14)))
         header = row(label("The vote", "heading"), (self.used, 1), self.full)
         self.setLayout(column(header, (self._pages, 1), margin=12))
         self.full.chosen.connect(self._count)
@@ -127,10 +122,8 @@ class Voting(QFrame):
         labels, voters = color_numbers(classes, vote.query.dataset), int(ballot.counts.sum())
         table = np.zeros((len(classes) + 1, 4), np.uint8)
         table[:-1, :3], table[:-1, 3] = class_colors(labels), OPACITY
-        self.map.cells, self.map.sliding = (
-            to_qimage(table[ballot.labels]),
-            vote.model.recipe.window,
-        )
+        self.map.cells = to_qimage(table[ballot.labels])
+        self.map.sliding = vote.model.recipe.window
         self.map.few = np.argwhere(ballot.labels >= 0).tolist() if voters <= FEW else []
         self.map.set_pixels(vote.picture)
         support = f"{ballot.counts[ballot.winner]:,} of {counted(voters, 'vote')}"

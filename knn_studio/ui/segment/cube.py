@@ -60,10 +60,8 @@ class Cube(Canvas):
 
     def project(self, rgb: np.ndarray) -> np.ndarray:
         """(..., 3) colors as x and y in the widget, and depth towards the viewer."""
-        (sin, sin_tilt), (cos, cos_tilt) = (
-            np.sin([self.turn, self.tilt]),
-            np.cos([self.turn, self.tilt]),
-        )
+        sin, sin_tilt = np.sin([self.turn, self.tilt])
+        cos, cos_tilt = np.cos([self.turn, self.tilt])
         turning = np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
         tilting = np.array([[1, 0, 0], [0, -cos_tilt, sin_tilt], [0, sin_tilt, cos_tilt]])
         size = min(self.width() / 1.6, self.height() / 1.68)

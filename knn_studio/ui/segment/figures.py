@@ -1,12 +1,10 @@
 """How tight and how far apart the clusters are, now and against k."""
 
-from PySide6.QtWidgets import QFrame
-
 from knn_studio.ui.segment.state import Segmenting
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.controls import button
 from knn_studio.ui.widgets.figure import Figure
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row
 from knn_studio.ui.widgets.plot import Plot
 from knn_studio.ui.widgets.text import label
 
@@ -17,10 +15,9 @@ FIGURES = {
 }
 
 
-class Figures(QFrame):
+class Figures(Card):
     def __init__(self, state: Segmenting) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._state = state
         self.values = {name: Figure(*words) for name, words in FIGURES.items()}
         self.plots = {name: Plot(f"{title} against k") for name, (title, _) in FIGURES.items()}

@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QScrollArea
+from PySide6.QtWidgets import QScrollArea
 
 from knn_studio.model.segmentation.results import Clustering
 from knn_studio.ui.context import Context
 from knn_studio.ui.segment.palette import Palette
 from knn_studio.ui.segment.state import Cutout, Segmenting
 from knn_studio.ui.widgets.controls import Choice, button, slider
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import Card, column, frame, row
 from knn_studio.ui.widgets.menu import menu_button
 from knn_studio.ui.widgets.saving import save_as
-from knn_studio.ui.widgets.text import counted, label
+from knn_studio.ui.widgets.text import label
 from knn_studio.workflows.segment import save_cutout, save_labels, save_palette, save_recolored
+from knn_studio.workflows.wording import counted
 
 if TYPE_CHECKING:
     from knn_studio.model.segmentation.pixels import Pixels
@@ -24,12 +25,11 @@ if TYPE_CHECKING:
 LARGEST_SPECK = 0.05
 
 
-class Sidebar(QFrame):
+class Sidebar(Card):
     object_wanted = Signal()
 
     def __init__(self, context: Context, state: Segmenting) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self.setFixedWidth(286)
         self._context, self._state = context, state
         self.heading, self.note = label(role="heading"), label(role="caption", wrap=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from knn_studio.ui.context import Context
 from knn_studio.ui.segment import looks
@@ -14,7 +14,7 @@ from knn_studio.ui.segment.state import Segmenting
 from knn_studio.ui.theme import class_colors
 from knn_studio.ui.widgets.controls import Switch
 from knn_studio.ui.widgets.icons import IconButton
-from knn_studio.ui.widgets.layouts import column, row
+from knn_studio.ui.widgets.layouts import Card, column, row
 from knn_studio.ui.widgets.painting import to_qimage
 from knn_studio.ui.widgets.text import Elided
 from knn_studio.ui.widgets.viewer import Camera, Window
@@ -28,10 +28,9 @@ class Frame:
     result: np.ndarray | None = None
 
 
-class Stage(QFrame):
+class Stage(Card):
     def __init__(self, context: Context, state: Segmenting, chooser: QWidget) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._state, self.camera = state, Camera(self)
         self.placing = False
         self.frame: Frame | None = None

@@ -12,9 +12,10 @@ from knn_studio.ui.segment.state import Segmenting
 from knn_studio.ui.widgets.chooser import picture_chooser
 from knn_studio.ui.widgets.controls import CountSlider, Switch, button, slider, toggle
 from knn_studio.ui.widgets.layouts import column, frame, row
-from knn_studio.ui.widgets.text import counted, describe, label
+from knn_studio.ui.widgets.text import describe, label
 from knn_studio.workflows.query import source_name
 from knn_studio.workflows.segment import bundled_pictures
+from knn_studio.workflows.wording import counted
 
 
 class SegmentView(View):

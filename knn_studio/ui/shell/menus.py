@@ -14,7 +14,7 @@ from knn_studio.ui.state import SIZES
 from knn_studio.ui.theme import THEMES
 from knn_studio.ui.widgets.menu import Entry, choice_menu, fill_menu
 from knn_studio.ui.widgets.review import export_entries, review_entries
-from knn_studio.ui.widgets.text import megabytes
+from knn_studio.workflows.wording import megabytes
 
 if TYPE_CHECKING:
     from knn_studio.ui.shell.window import Window
@@ -29,8 +29,8 @@ def build_menus(window: "Window") -> QMenu:
     opening = fill_menu(
         QMenu("Open", window),
         [
-            ("Open a folder…", Keys.Open, window.choose_folder),
-            ("Open a dataset file…", "Ctrl+Shift+O", window.choose_dataset_file),
+            ("Open a folder…", Keys.Open, window.intake.choose_folder),
+            ("Open a dataset file…", "Ctrl+Shift+O", window.intake.choose_dataset_file),
             _recent_menu(window),
             ("Open the sample", "", lambda: studio.open(sample_path())),
             None,
@@ -61,8 +61,8 @@ def build_menus(window: "Window") -> QMenu:
             *export_entries(window.context, window, window.exporting),
         ],
         "&Query": [
-            ("Choose an image…", "Ctrl+I", window.choose_image),
-            ("Paste an image", Keys.Paste, window.paste),
+            ("Choose an image…", "Ctrl+I", window.intake.choose_image),
+            ("Paste an image", Keys.Paste, window.intake.paste),
             ("Undo the changes to the query", "Ctrl+R", querying.undo_edits),
             None,
             ("Back", Keys.Back, lambda: querying.step(-1)),

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem, QWidget
 from knn_studio.storage.dataset import Skipped
 from knn_studio.ui.widgets.controls import button
 from knn_studio.ui.widgets.layouts import column, row
-from knn_studio.ui.widgets.text import counted, label
+from knn_studio.ui.widgets.text import label
+from knn_studio.workflows.wording import counted
 
 
 class SkippedDialog(QDialog):

@@ -11,7 +11,8 @@ from knn_studio.ui.widgets.controls import Choice, CountSlider, button
 from knn_studio.ui.widgets.features import FeatureChoice
 from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import column, frame, row
-from knn_studio.ui.widgets.text import Elided, counted, label, tooltip
+from knn_studio.ui.widgets.text import Elided, label, tooltip
+from knn_studio.workflows.wording import counted
 
 
 class TopBar(QFrame):

@@ -1,13 +1,11 @@
-"""The main window: it holds the views, and routes what the user opens, drops or pastes."""
+"""The main window: it holds the views, the banners and the status line."""
 
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QPoint, QSize, Qt
+from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QFileDialog,
     QLineEdit,
     QMainWindow,
     QMenu,
@@ -15,25 +13,26 @@ from PySide6.QtWidgets import (
 )
 
 from knn_studio.model.steps import Progress
-from knn_studio.storage.downloads import fetch_image
-from knn_studio.storage.images import SUFFIXES, Source
-from knn_studio.storage.opening import is_dataset
+from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context, View
-from knn_studio.ui.explore.view import ExploreView
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.shell import drops
+from knn_studio.ui.shell.intake import Intake
 from knn_studio.ui.shell.menus import build_menus
 from knn_studio.ui.shell.mosaic import Mosaic
 from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.rail import Rail
 from knn_studio.ui.shell.topbar import TopBar
 from knn_studio.ui.theme import THEMES, apply_theme
-from knn_studio.ui.widgets.layouts import column, frame, row
+from knn_studio.ui.widgets.layouts import column, frame, row, stack
 from knn_studio.ui.widgets.menu import fill_menu
 from knn_studio.ui.widgets.notice import Banner, ProgressBanner
 from knn_studio.ui.widgets.review import review_entries
 from knn_studio.ui.widgets.text import Elided
+
+# Under several banners a view gives way, or the window would outgrow a small screen.
+LEAST_HEIGHT = 320
 
 
 class Window(QMainWindow):
@@ -43,23 +42,21 @@ class Window(QMainWindow):
         self.set_theme(settings.read("theme", THEMES[0], THEMES))
         self.context = Context(self, settings)
         studio = self.context.studio
-        self.exporting = self.context.job(self)
+        self.intake, self.exporting = Intake(self), self.context.job(self)
         self.topbar, self.rail = TopBar(self.context, build_menus(self)), Rail()
-        self.error, self.explanation, self.offer = (
-            Banner("error"),
-            Banner("notice"),
-            Banner("notice"),
-        )
-        self.mosaic, self._fetching = Mosaic(), self.context.job(self)
+        self.error = Banner("error")
+        self.explanation = Banner("notice")
+        self.offer = Banner("notice")
+        self.mosaic = Mosaic()
         featurings = {self.context.featuring: self.offer, self.context.comparing: Banner("notice")}
         self._offers = frame(column(*featurings.values()))
-        jobs = (studio.loading, self._fetching, self.exporting, *(each.job for each in featurings))
+        jobs = [studio.loading, self.intake.fetching, self.exporting]
+        jobs += [each.job for each in featurings]
         self.progress = [ProgressBanner(job) for job in jobs]
         self._pages = QStackedWidget()
         self._hint, self._status = Elided(role="caption"), Elided(role="caption")
-        self._stage = QStackedWidget()
-        for each in (self._pages, self.mosaic):
-            self._stage.addWidget(each)
+        self._stage = stack(self._pages, self.mosaic)
+        self._stage.setMinimumHeight(LEAST_HEIGHT)
         # Progress goes below, where its coming and going moves nothing from under the pointer.
         notices = (self.error, self.explanation, self._offers)
         page = column(*notices, (self._stage, 1), *self.progress, gap=0, margin=12)
@@ -74,7 +71,7 @@ class Window(QMainWindow):
         self.rail.group.idClicked.connect(lambda number: self.show_view(PAGES[number].title))
         self.rail.help.clicked.connect(self.explain)
         self.context.menu_wanted.connect(self._offer_views)
-        self.context.image_wanted.connect(self.choose_image)
+        self.context.image_wanted.connect(self.intake.choose_image)
         self.context.querying.job.busy_changed.connect(self._dismiss_error)
         studio.loading.busy_changed.connect(self._dismiss_error)
         self.context.told.connect(self._hint.setText)
@@ -124,50 +121,6 @@ class Window(QMainWindow):
         self._settings.setValue("theme", theme)
         apply_theme(theme)
 
-    def receive(self, source: Source) -> None:
-        """Open a dataset, or hand an image to the current view."""
-        if isinstance(source, Path) and is_dataset(source):
-            self.context.studio.open(source)
-        else:
-            (self.view if self.view.takes_images else self.show_view("Explore")).take(source)
-
-    def choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Open a folder"):
-            self.context.studio.open(Path(folder))
-
-    def choose_dataset_file(self) -> None:
-        if file := QFileDialog.getOpenFileName(self, "Open an archive, a list or a dataset file")[
-            0
-        ]:
-            self.context.studio.open(Path(file))
-
-    def choose_image(self) -> None:
-        kinds = f"Images ({' '.join(f'*{suffix}' for suffix in sorted(SUFFIXES))});;All files (*)"
-        if files := QFileDialog.getOpenFileNames(self, "Choose images", filter=kinds)[0]:
-            self._receive_all([Path(file) for file in files])
-
-    def paste(self) -> None:
-        self._take(QApplication.clipboard().mimeData())
-
-    def _take(self, mime: QMimeData | None) -> None:
-        found = drops.contents(mime) if mime else []
-        self._fetching.cancel()
-        if not found:
-            self.error.report(
-                "That holds no image. Drop or paste an image, its file or its address."
-            )
-        elif isinstance(found, str):
-            self._fetching.start(lambda: fetch_image(found), self.receive)
-        else:
-            self._receive_all(found)
-
-    def _receive_all(self, sources: list[Source]) -> None:
-        if len(sources) > 1 and not any(isinstance(s, Path) and is_dataset(s) for s in sources):
-            explore = self.show_view("Explore")
-            assert isinstance(explore, ExploreView)
-            explore.queue.fill(sources)
-        self.receive(sources[0])
-
     def _offer_views(self, source: int | Source, where: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -211,7 +164,7 @@ class Window(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._take(event.mimeData())
+        self.intake.take(event.mimeData())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 

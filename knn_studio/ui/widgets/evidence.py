@@ -6,10 +6,9 @@ from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context
 from knn_studio.ui.state import MAX_K
 from knn_studio.ui.widgets.controls import button
-from knn_studio.ui.widgets.grid import Tile
 from knn_studio.ui.widgets.layouts import column, row
 from knn_studio.ui.widgets.text import Elided
-from knn_studio.ui.widgets.tiles import neighbor_tile
+from knn_studio.ui.widgets.tiles import Tile, neighbor_tile
 from knn_studio.workflows.query import Neighbors, Query
 
 

@@ -1,14 +1,12 @@
 """A scrolling grid of thumbnails. Only visible tiles cost anything, however many there are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QHelpEvent,
-    QImage,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
@@ -19,29 +17,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from knn_studio.storage.images import Source
-from knn_studio.ui.theme import class_color, colors, rgba
+from knn_studio.ui.theme import colors, rgba
 from knn_studio.ui.thumbnails import Thumbnails
-from knn_studio.ui.widgets.painting import CENTER, RIGHT, Painter, painting
+from knn_studio.ui.widgets.painting import CENTER, Painter, painting
 from knn_studio.ui.widgets.text import tooltip
+from knn_studio.ui.widgets.tiles import CAPTION, STRIPE, Tile
 
 GAP = 7
 EDGE = 3  # Room for the outline of the current tile.
-STRIPE = 5
-CAPTION = 20
-
-
-@dataclass(frozen=True)
-class Tile:
-    """An item or an outside image, with a stripe in the color of `label` and a tooltip `tip`."""
-
-    source: int | Source
-    label: int
-    tip: tuple[str, ...] = ()
-    badge: str = ""
-    caption: str = ""
-    detail: str = ""
-    dim: bool = False
 
 
 class Grid(QAbstractScrollArea):
@@ -184,25 +167,10 @@ class Grid(QAbstractScrollArea):
             pixmap.setDevicePixelRatio(ratio)
             pixmap.fill(Qt.GlobalColor.transparent)
             with painting(pixmap) as painter:
-                self._draw(painter, tile, image, QRectF(0, 0, side, side))
+                crisp = self._thumbnails.crisp(tile.source)
+                tile.draw(painter, image, QRectF(0, 0, side, side), crisp)
         self._drawn[key] = pixmap
         return pixmap
-
-    def _draw(self, painter: Painter, tile: Tile, image: QImage, rect: QRectF) -> None:
-        side, radius = rect.width(), min(5, rect.width() / 12)
-        painter.setOpacity(0.35 if tile.dim else 1)
-        painter.picture(rect, image, radius, self._thumbnails.crisp(tile.source))
-        painter.box(QRectF(rect.x(), rect.bottom() + 2, side, 3), class_color(tile.label), 1.5)
-        painter.setOpacity(1)
-        if tile.badge:
-            badge = QRectF(rect.x() + 4, rect.y() + 4, 12 + 8 * len(tile.badge), 19)
-            painter.box(badge, QColor(12, 13, 16, 190), 5)
-            painter.text(badge, tile.badge, "white", CENTER, 11, bold=True)
-        if tile.caption or tile.detail:
-            below = QRectF(rect.x(), rect.bottom() + STRIPE, side, CAPTION)
-            size = 12 if side > 96 else 10
-            below.setWidth(side - painter.text(below, tile.detail, colors().muted, RIGHT, size) - 4)
-            painter.text(below, tile.caption, colors().muted if tile.dim else None, size=size)
 
     def _pick(self, position: int, keys: Qt.KeyboardModifier) -> None:
         while not self.has(position):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLayout,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -32,6 +33,22 @@ def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
     if layout is not None:
         widget.setLayout(layout)
     return widget
+
+
+def stack(*pages: QWidget) -> QStackedWidget:
+    """Pages of which one is shown, at first the first."""
+    widget = QStackedWidget()
+    for page in pages:
+        widget.addWidget(page)
+    return widget
+
+
+class Card(QFrame):
+    """A raised panel with round corners."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
 
 
 def _fill(box: Box, parts: tuple[Part, ...], gap: int, margin: Margin) -> Box:

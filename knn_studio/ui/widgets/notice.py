@@ -11,7 +11,8 @@ from knn_studio.ui.jobs import Job
 from knn_studio.ui.widgets.controls import button
 from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import row
-from knn_studio.ui.widgets.text import duration, label, megabytes
+from knn_studio.ui.widgets.text import label
+from knn_studio.workflows.wording import duration, megabytes
 
 MARGIN = (14, 5, 6, 5)
 # Quick jobs end before their banner would appear, so the window does not jump.

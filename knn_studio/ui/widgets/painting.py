@@ -135,10 +135,8 @@ class Painter(QPainter):
     def dots(self, area: QRectF, points: np.ndarray, colors: np.ndarray, size: float) -> None:
         """(n, 2) points in (n, 4) uint8 colors, the last on top: quick even for 100,000 of them."""
         ratio = self.device().devicePixelRatioF()
-        side, (height, width) = (
-            max(1, round(size * ratio)),
-            (int(area.height() * ratio), int(area.width() * ratio)),
-        )
+        side = max(1, round(size * ratio))
+        height, width = int(area.height() * ratio), int(area.width() * ratio)
         x, y = (points * ratio + side / 2).astype(int).T
         seen = (x >= 0) & (x < width + side) & (y >= 0) & (y < height + side)
         canvas = np.zeros((height + 2 * side, width + 2 * side), np.uint32)

@@ -9,8 +9,8 @@ from knn_studio.ui.context import Context, View
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.widgets.menu import Entry
 from knn_studio.ui.widgets.saving import save_as
-from knn_studio.ui.widgets.text import counted
 from knn_studio.workflows.cleaning import LIST_NAME, safe_name, save_copy, save_list
+from knn_studio.workflows.wording import counted
 
 
 def ask_class(parent: QWidget, classes: list[str], count: int, suggested: int) -> str:

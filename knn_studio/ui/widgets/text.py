@@ -44,28 +44,9 @@ def describe(widget: QWidget, name: str, explanation: str = "") -> None:
     widget.setToolTip(tooltip(explanation or name))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
 def number(value: float) -> str:
     """A distance, with as many decimals as tell neighbors apart."""
     return f"{value:,.{0 if value >= 1000 or value == 0 else 1 if value >= 10 else 3}f}"
-
-
-def megabytes(count: int) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
-
-
-def duration(seconds: float) -> str:
-    """An estimate, no more exact than it deserves."""
-    if seconds < 5:
-        return "a few seconds"
-    if seconds < 90:
-        return f"about {5 * round(seconds / 5)} seconds"
-    if seconds < 5400:
-        return f"about {seconds / 60:.0f} minutes"
-    return f"about {seconds / 3600:.1f} hours"
 
 
 def percent(share: float, decimals: int = 1) -> str:

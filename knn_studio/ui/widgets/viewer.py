@@ -1,15 +1,16 @@
 """Zoom and pan, by mouse and by keyboard."""
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from knn_studio.ui.widgets.keys import ARROWS
-from knn_studio.ui.widgets.painting import Canvas
+from knn_studio.ui.widgets.painting import Canvas, painting
 
 Window = tuple[slice, slice]
 LARGEST_PIXEL = 48
 DRAG_THRESHOLD = 4
+KEY_STEP = 20
 
 
 class Camera(QObject):
@@ -77,6 +78,7 @@ class Viewer(Canvas):
         super().__init__()
         self._camera = camera
         self._pressed, self._dragged = QPointF(), False
+        self._aim, self._aiming = QPointF(), False  # The keyboard's pointer, and whether it shows.
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -91,6 +93,7 @@ class Viewer(Canvas):
         raise NotImplementedError
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._aim = QRectF(self.rect()).center()
         self._camera.pane = QSizeF(self.size())
         self._camera.pan(QPointF())
 
@@ -98,7 +101,7 @@ class Viewer(Canvas):
         self._camera.zoom_at(event.position(), 1.002 ** event.angleDelta().y())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed, self._dragged = event.position(), False
+        self._pressed, self._dragged, self._aiming = event.position(), False, False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         move = event.position() - self._pressed
@@ -115,8 +118,27 @@ class Viewer(Canvas):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         zooms = {"+": 1.4, "=": 1.4, "-": 1 / 1.4, "0": 0.0}
         if event.key() in ARROWS:
-            self._camera.pan(QPointF(*ARROWS[event.key()]) * -40)
+            fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self._aim_at(self._aim + QPointF(*ARROWS[event.key()]) * (2 if fine else KEY_STEP))
         elif event.text() in zooms:
-            self._camera.zoom_at(QRectF(self.rect()).center(), zooms[event.text()])
+            self._camera.zoom_at(self._aim, zooms[event.text()])
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._aim_at(self._aim)
+            self.click_at(self._aim)
         else:
             super().keyPressEvent(event)
+
+    def _aim_at(self, point: QPointF) -> None:
+        """Move the keyboard's pointer. At an edge, the picture moves under it."""
+        x = min(max(point.x(), 2), self.width() - 2)
+        self._aim, self._aiming = QPointF(x, min(max(point.y(), 2), self.height() - 2)), True
+        self._camera.pan(self._aim - point)
+        self.point_at(self._aim)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._aiming and self.hasFocus():
+            ring = QRectF(self._aim - QPointF(7, 7), QSizeF(14, 14))
+            with painting(self) as painter:
+                painter.outline(ring, "black", 7, 4)
+                painter.outline(ring, "white", 7, 2)
