@@ -38,6 +38,7 @@ def over_white(image: Image.Image) -> Image.Image:
         return image
     paper = Image.new(image.mode[:-1], image.size, "white")
     paper.paste(image.convert(paper.mode), mask=image.getchannel("A"))
+    paper.info = image.info
     return paper
 
 

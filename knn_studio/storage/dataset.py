@@ -84,9 +84,10 @@ class Split:
 class Dataset:
     """An item is a position in `items`, where the training images come before the test images.
 
-    `files` has each item's file if the images were read from one file each. Otherwise, if they
-    were `resized`, `originals` has them at their own size. Items that the user has `excluded`
-    keep their places, so that indices stay the same, but have no label.
+    `files` has each item's file if the images were read from one file each, and `sizes` their
+    own (n, 2) heights and widths. Otherwise, if they were `resized`, `originals` has them at their
+    own size. Items that the user has `excluded` keep their places, so that indices stay the same,
+    but have no label.
     """
 
     path: Path
@@ -98,6 +99,7 @@ class Dataset:
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
     originals: np.ndarray | None = None
+    sizes: np.ndarray | None = None
     stored_keys: np.ndarray | None = None
     excluded: np.ndarray | None = None
     reviewed: frozenset[int] = frozenset()

@@ -39,6 +39,16 @@ class Decision:
     excluded: bool = False
 
 
+# For each item its new decision, or None to forget the old one.
+Changes = Mapping[int, Decision | None]
+
+
+def merged(decisions: Mapping[int, Decision], changes: Changes) -> dict[int, Decision]:
+    """The decisions after the changes, the oldest first."""
+    kept = {item: each for item, each in decisions.items() if item not in changes}
+    return kept | {item: each for item, each in changes.items() if each}
+
+
 def decisions_file() -> Path:
     return data_folder() / "edits.sqlite"
 
@@ -52,7 +62,7 @@ def read_decisions(dataset: Dataset) -> dict[int, Decision]:
         return {} if number is None else _claim(database, number, dataset)
 
 
-def write_decisions(dataset: Dataset, changes: Mapping[int, Decision | None]) -> None:
+def write_decisions(dataset: Dataset, changes: Changes) -> None:
     """Store decisions, or with None forget them. All are on disk on return, or none is."""
     keys, names = dataset.keys.view(np.int64), dataset.items.names
     with _transaction("IMMEDIATE") as database:

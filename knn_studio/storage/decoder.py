@@ -16,7 +16,7 @@ from typing import Self
 from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.steps import finish
-from knn_studio.storage.images import ImageError, Source, decode_for, fit
+from knn_studio.storage.images import ImageError, Source, decode_for, fit, own_size
 from knn_studio.storage.pixel_cache import content_key
 
 # A larger file is not held in memory whole.
@@ -33,7 +33,7 @@ def decode_file(file: File, shape: tuple[int, ...], known: Container[int] = ()) 
         if key in known:
             return key
         image = decode_for(source, max(shape[:2]))
-        return key, (image.height, image.width, len(image.mode)), fit(image, shape).tobytes()
+        return key, (*own_size(image), len(image.mode)), fit(image, shape).tobytes()
     except ImageError as error:
         return error.reason
     except OSError as error:

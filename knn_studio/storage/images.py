@@ -1,6 +1,7 @@
 """The one pipeline from an image file to pixels, for datasets and queries alike."""
 
 import io
+import math
 import os
 import threading
 from collections.abc import Iterable
@@ -40,6 +41,8 @@ UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+# A key of `Image.info`. It is set last, so that no file can.
+_AREA = "own area"
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -70,12 +73,13 @@ def decode(source: Source, at_least: int | None = None) -> Image.Image:
     """The first frame, upright, as 8-bit sRGB or gray, with alpha if the file has any.
 
     With `at_least`, formats that can skip detail return a smaller image, no side under that.
+    `own_size` still knows how large it was.
     """
     if isinstance(source, bytes) and (plain := png.decode_plain(source)):
         return plain
     try:
         with _open(source) as image:
-            if image.width * image.height > MAX_PIXELS:
+            if (area := image.width * image.height) > MAX_PIXELS:
                 raise Image.DecompressionBombError
             if at_least:
                 image.draft(None, (at_least, at_least))
@@ -86,9 +90,17 @@ def decode(source: Source, at_least: int | None = None) -> Image.Image:
                 image.load()  # Some formats turn the image here, and drop the tag.
                 turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
                 result = to_srgb(_shrunk(image, at_least) if huge and at_least else image)
+                result.info[_AREA] = area
                 return result if turn is None else result.transpose(turn)
     except Exception as error:  # Decoders fail on damaged files with errors of every kind.
         raise ImageError(source, _reason(error)) from error
+
+
+def own_size(image: Image.Image) -> tuple[int, int]:
+    """The height and width that a decoded image has in its file, to within rounding."""
+    area = image.width * image.height
+    scale = math.sqrt(image.info.get(_AREA, area) / area)
+    return round(image.height * scale), round(image.width * scale)
 
 
 def _open(source: Source) -> Image.Image:
@@ -110,6 +122,8 @@ def _reason(error: Exception) -> str:
         return f"over the limit of {MAX_PIXELS // 10**6} megapixels"
     if isinstance(error, UnidentifiedImageError):
         return "not an image in a supported format"
+    if "truncated" in str(error).lower():
+        return "the file is truncated"
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return " ".join(text.split())
 

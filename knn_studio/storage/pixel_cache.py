@@ -25,7 +25,7 @@ from knn_studio.model.steps import Progress, Steps
 from knn_studio.storage.cache import new_version, versions
 
 # Raise the number whenever the layout changes, or a file would decode to other pixels.
-VERSION = f"1 Pillow {PIL.__version__} pillow-heif {pillow_heif.__version__}"
+VERSION = f"2 Pillow {PIL.__version__} pillow-heif {pillow_heif.__version__}"
 RECORD = np.dtype([("key", "<u8"), ("stamp", "<u8"), ("label", "<i8"), ("native", "<u4", 3)])
 BLOCK_BYTES = 1 << 23
 # File times can be this coarse, so a file changed so lately may change again and look the same.

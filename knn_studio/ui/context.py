@@ -1,13 +1,14 @@
 """What the window hands to every view."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from knn_studio.model.votes import UNLABELED
 from knn_studio.storage.images import Source
-from knn_studio.ui.editing import Editing
+from knn_studio.ui.editing import Editable, Editing
 from knn_studio.ui.featuring import Featuring
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.querying import Querying
@@ -20,7 +21,7 @@ from knn_studio.ui.widgets.tiles import Tile
 
 class Context(QObject):
     menu_wanted = Signal(object, QPoint)  # Offer to send this image to a view.
-    view_wanted = Signal(str, object)  # Show the view with this title, on this image.
+    view_wanted = Signal(str, object)  # Show the view with this title, on this image if any.
     image_wanted = Signal()  # Ask the user for an image file.
     told = Signal(object)  # Good news for the status bar.
 
@@ -70,8 +71,12 @@ class View(QWidget):
         """The items that Keep, Exclude and Relabel act on."""
         return []
 
-    def relabel_outside(self) -> bool:
-        """Relabel a selected image that is not the dataset's, and say whether there was one."""
+    def edited(self) -> Editable:
+        """Whose items the selection has."""
+        return self.context.studio
+
+    def take_folder(self, path: Path) -> bool:
+        """Work on a dropped dataset in place of opening it, and say whether this view does."""
         return False
 
     def suggestion(self, item: int) -> int:

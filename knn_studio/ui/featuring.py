@@ -12,7 +12,7 @@ from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import Studio
 from knn_studio.workflows.features.base import Embedding, Features, Plan
 from knn_studio.workflows.features.catalog import BUILT_IN, find_features
-from knn_studio.workflows.wording import counted, duration, megabytes
+from knn_studio.workflows.wording import duration, megabytes
 
 QUICK_SECONDS = 4
 FOR_PHOTOS = "resnet18"
@@ -31,16 +31,23 @@ class Featuring(QObject):
         studio.dataset_changed.connect(self.job.cancel)
         studio.dataset_changed.connect(self.withdrawn)
 
-    def use(self, wanted: str | Features) -> None:
+    def use(self, wanted: str) -> None:
         """Switch to a feature set, once its vectors are there."""
         self.request(wanted, self._studio.set_embedding)
 
-    def request(self, wanted: str | Features, then: Then, reason: str = "") -> None:
+    def adopt(self, features: Features) -> None:
+        """Switch to features that the user has made, without asking about the wait."""
+        self.withdrawn.emit()
+        if features.name in self._studio.embeddings:
+            self.use(features.name)
+        elif self._studio.dataset:
+            self._embed(features, self._studio.dataset, self._studio.set_embedding)
+
+    def request(self, name: str, then: Then, reason: str = "") -> None:
         """Call `then` with the vectors. With a `reason`, ask before computing any."""
         self.withdrawn.emit()
         if not (dataset := self._studio.dataset):
             return
-        name = wanted if isinstance(wanted, str) else wanted.name
         if name in self._studio.embeddings:
             self.job.cancel()
             then(self._studio.embeddings[name])
@@ -56,7 +63,7 @@ class Featuring(QObject):
                 start()
 
         def find() -> tuple[Features, Plan]:
-            features = find_features(wanted) if isinstance(wanted, str) else wanted
+            features = find_features(name)
             return features, features.plan(dataset)
 
         self.job.start(find, decide)
@@ -85,4 +92,4 @@ class Featuring(QObject):
 
 def _cost(plan: Plan) -> str:
     download = f"a download of {megabytes(plan.download)} and " if plan.download else ""
-    return f"{download}{duration(plan.seconds)} to compute {counted(plan.images, 'image')}"
+    return f"{download}{duration(plan.seconds)}"

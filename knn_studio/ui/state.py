@@ -1,7 +1,6 @@
 """What the views share: the dataset and how neighbors are found and counted. No widgets."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,14 @@ from knn_studio.model.metrics import METRICS, Metric
 from knn_studio.model.steps import Steps
 from knn_studio.model.votes import WEIGHTINGS, Weighting
 from knn_studio.storage.dataset import Dataset
-from knn_studio.storage.decisions import Decision, decided, read_decisions, write_decisions
+from knn_studio.storage.decisions import (
+    Changes,
+    Decision,
+    decided,
+    merged,
+    read_decisions,
+    write_decisions,
+)
 from knn_studio.storage.downloads import download
 from knn_studio.storage.opening import load_dataset
 from knn_studio.storage.resources import sample_path
@@ -106,12 +112,11 @@ class Studio(QObject):
         self.dataset_changed.emit()
         self.limit_k(dataset.train_count)
 
-    def decide(self, changes: Mapping[int, Decision | None]) -> None:
+    def decide(self, changes: Changes) -> None:
         """Save decisions about items, then show them. If they cannot be saved, this raises."""
         assert self.original and self.embedding
         write_decisions(self.original, changes)
-        kept = {item: each for item, each in self.decisions.items() if item not in changes}
-        self.decisions = kept | {item: each for item, each in changes.items() if each}
+        self.decisions = merged(self.decisions, changes)
         self.dataset = dataset = decided(self.original, self.decisions)
         edited = {each: replace(each, dataset=dataset) for each in self.embeddings.values()}
         self.embeddings = {each.features.name: each for each in edited.values()}

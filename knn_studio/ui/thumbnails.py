@@ -31,6 +31,7 @@ class Thumbnails(QObject):
         self._studio = studio
         self._ready: OrderedDict[Key, QImage] = OrderedDict()
         self._bytes = 0
+        self.unreadable: set[int | Source] = set()
         self._wanted: list[Key] = []
         self._fresh: dict[Key, None] = {}
         self.job = Job(self)
@@ -62,6 +63,7 @@ class Thumbnails(QObject):
 
     def _forget(self) -> None:
         self.job.cancel()
+        self.unreadable = set()
         self._ready, self._bytes, self._wanted, self._fresh = OrderedDict(), 0, [], {}
 
     def _fetch(self) -> None:
@@ -75,6 +77,8 @@ class Thumbnails(QObject):
     def _store(self, pictures: dict[Key, np.ndarray]) -> None:
         for key, pixels in pictures.items():
             self._keep(key, pixels)
+            if pixels is BLANK:
+                self.unreadable.add(key[0])
         self._fetch()
         self.arrived.emit()
 

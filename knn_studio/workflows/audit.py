@@ -161,18 +161,21 @@ def survey(space: Space, sample: int | None = None) -> Steps[Survey]:
     graph = yield from link("Finding neighbors", vectors, space.metric, rows, among, NEIGHBORS)
     opinion = None if space.embedding.features is PIXELS else graph
     likeness, pairs = yield from find_twins(signed, rows, among, dataset.train_count, opinion)
-    groups = yield from gather(pairs, likeness, copies, lambda item: _file_size(dataset, item))
+    groups = yield from gather(pairs, likeness, copies, lambda item: _quality(dataset, item))
     tests = dataset.train_count + np.flatnonzero((chosen & filled)[dataset.train_count :])
     leaks = crossing(pairs, copies, tests, dataset.train_count)
     return Survey(space, chosen, blankness, copies, graph, groups, leaks)
 
 
-def _file_size(dataset: Dataset, item: int) -> int:
-    """Among copies, the largest file has most likely lost the least."""
+def _quality(dataset: Dataset, item: int) -> tuple[int, int]:
+    """Among copies, the one with most pixels, then with the largest file, has lost the least."""
+    if dataset.sizes is None:
+        return 0, 0
+    height, width = dataset.sizes[item].tolist()
     try:
-        return dataset.files[item].stat().st_size if dataset.files else 0
+        return height * width, dataset.files[item].stat().st_size
     except OSError:
-        return 0
+        return 0, 0
 
 
 def estimate_seconds(space: Space, sample: int | None = None) -> float:

@@ -89,9 +89,11 @@ class Training:
         labels = dataset.train.labels
         if len(np.unique(labels[labels != UNLABELED])) < 2:
             raise InputError("Training needs labeled images of two classes or more: a folder each.")
-        self.dataset, self.epochs = dataset, _epochs(dataset, recipe)
+        self.dataset, self.epochs = dataset, recipe.epochs_for(int((labels != UNLABELED).sum()))
         self.recipe = replace(recipe, epochs=self.epochs)
-        self.architecture = _architecture(dataset, recipe)
+        self.architecture = Architecture(
+            dataset.shape, recipe.widths, recipe.dense, len(dataset.classes)
+        )
         self._trained, self._held = hold_out(
             labels, dataset.keys[: len(labels)], HELD_OUT, MOST_HELD_OUT, recipe.seed
         )
@@ -207,15 +209,8 @@ def train_cnn(
 
 
 def estimate_seconds(dataset: Dataset, recipe: Recipe) -> float:
-    """Roughly how long training takes on a laptop with this many cores."""
-    visits = _epochs(dataset, recipe) * int((dataset.train.labels != UNLABELED).sum())
+    """Roughly how long training takes on a laptop with this many cores, or why it cannot start."""
+    training = Training(dataset, recipe)
+    visits = training.epochs * int((dataset.train.labels != UNLABELED).sum())
     cores = min(worker_count(), 4)  # A batch has no more shards.
-    return 1 + visits * _architecture(dataset, recipe).cost / _COST_A_SECOND / cores
-
-
-def _epochs(dataset: Dataset, recipe: Recipe) -> int:
-    return recipe.epochs_for(int((dataset.train.labels != UNLABELED).sum()))
-
-
-def _architecture(dataset: Dataset, recipe: Recipe) -> Architecture:
-    return Architecture(dataset.shape, recipe.widths, recipe.dense, len(dataset.classes))
+    return 1 + visits * training.architecture.cost / _COST_A_SECOND / cores

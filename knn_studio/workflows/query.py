@@ -28,7 +28,7 @@ KEPT_BYTES = 3 * 10**6
 
 
 def source_name(source: Source) -> str:
-    return source.name if isinstance(source, Path) else "Pasted image"
+    return source.name if isinstance(source, Path) else "Your image"
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,7 +56,7 @@ def test_review_by_keyboard_with_undo_and_redo(user, view, messy):
     user.press(view.rows, Qt.Key.Key_Z, CONTROL)
     assert (selected(user), ks.open_dataset(messy).notes) == (["train/blue/wrong.png"], [])
     user.window.context.editing.redo()
-    assert "1 relabeled" in user.window.topbar.summary.text()
+    assert "1 relabeled" in user.window.topbar.summary.toolTip()
     assert user.window.size().toTuple() == (1280, 720)
 
 
@@ -122,7 +122,7 @@ def test_an_unlabeled_folder_is_labeled_from_two_examples(user, tmp_path, monkey
     user.drop(tmp_path / "flat")
     view = user.window.show_view("Audit")
     user.wait()
-    user.window.context.editing.relabel({0: "red", 1: "blue"})
+    user.window.context.editing.relabel(user.studio, {0: "red", 1: "blue"})
     user.wait()
     user.click(view.topic.buttons["unlabeled"])
     user.press(view.rows, Qt.Key.Key_A, CONTROL)
@@ -180,3 +180,11 @@ def test_the_map_works_by_keyboard(user, messy):
     assert user.querying.answer.question.query.item == 5
     user.press(canvas, "a", Qt.KeyboardModifier.ControlModifier)
     assert len(browser.grid.selected) == len(canvas.items)
+
+
+def test_mending_the_worst_labels_does_not_hide_the_rest(user, view, monkeypatch):
+    before = [finding.items[0] for finding in view.state.pending("labels")]
+    monkeypatch.setattr("knn_studio.model.audit.labels.cutoff", lambda _: np.inf)
+    user.window.context.editing.keep(user.studio, [0])
+    user.wait()
+    assert before and [finding.items[0] for finding in view.state.pending("labels")] == before

@@ -4,10 +4,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 import knn_studio as ks
+from knn_studio.ui.theme import colors
 from tests.pictures import noise, save, save_idx
 
 
@@ -115,3 +116,40 @@ def test_the_review_goes_on_where_it_was_after_an_edit(user, view, pets):
     assert view.summary.heading.text() == f"k = 1: {expected.correct} of 7 right"
     assert view.review.grid.current == 1
     assert view.review.evidence.source == view.review.grid.tile_at(1).source
+
+
+def test_new_images_can_be_dropped_and_edited_with_undo(user, view, tmp_path, monkeypatch):
+    for name, tone in {"sure": 0, "unsure": 41}.items():
+        save(tmp_path / f"new/{name}.png", noise(20, 30) * 0 + tone)
+    user.studio.set_k(3)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: "")
+    user.click(view.review.mode.buttons["new"])
+    user.drop(tmp_path / "new")
+    assert user.studio.dataset.name == "pets"
+
+    def exported():
+        return [
+            row[0] for row in read(user.export(view.export, "Labels", tmp_path / "out.csv"))[1:]
+        ]
+
+    user.window.context.editing.exclude(user.studio, [2])
+    user.wait()
+    user.press(view.review.grid, "x")
+    assert exported() == ["sure.png"]
+    user.press(view.review.grid, "z", Qt.KeyboardModifier.ControlModifier)
+    assert exported() == ["unsure.png", "sure.png"]
+    assert not user.studio.dataset.included[2]
+
+
+def test_an_exported_plot_has_what_is_on_screen(user, view, tmp_path):
+    def colored(image):
+        return (np.ptp(np.asarray(image.convert("RGB")), axis=2) > 60).sum()
+
+    view.curves.chart.grab().save(str(tmp_path / "screen.png"))
+    with (
+        Image.open(tmp_path / "screen.png") as screen,
+        Image.open(user.export(view.export, "accuracy plot as PNG", tmp_path / "a.png")) as saved,
+    ):
+        assert colored(saved) > 1.7 * colored(screen)
+    svg = user.export(view.export, "accuracy plot as SVG", tmp_path / "a.svg").read_text()
+    assert svg.count(f'fill="{colors().panel}"') <= 1

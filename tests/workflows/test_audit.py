@@ -15,7 +15,7 @@ from knn_studio.storage.dataset import Dataset, Numbered, Split
 from knn_studio.workflows import report
 from knn_studio.workflows.audit import audit, survey
 from knn_studio.workflows.query import Space
-from tests.pictures import noise, save
+from tests.pictures import noise, photo, save
 
 
 def picture(seed, side=16):
@@ -231,3 +231,14 @@ def test_the_report_is_inert_and_says_what_it_cut(tmp_path, monkeypatch):
 def test_importing_loads_no_heavy_library():
     code = "import sys, knn_studio.cli.audit; sys.exit(bool({'numba', 'scipy'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_copy_with_most_pixels_leads_whatever_its_file_weighs(tmp_path):
+    for seed in range(12):
+        save(tmp_path / f"{seed}.jpg", photo(90, 120, seed))
+    with Image.open(tmp_path / "0.jpg") as image:
+        image.resize((1200, 900)).save(tmp_path / "large.jpg", quality=30)
+        image.resize((400, 300)).save(tmp_path / "heavy.bmp")
+    data = ks.open_dataset(tmp_path)
+    group = ks.audit(data).lists["duplicates"][0].items
+    assert (len(group), data.items.names[group[0]]) == (3, "large.jpg")

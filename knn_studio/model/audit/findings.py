@@ -47,8 +47,12 @@ class Ranked(Sequence[Finding]):
         listed = np.flatnonzero(~np.isnan(scores))
         self._order = listed[np.argsort(-scores[listed], kind="stable")]
         self._describe = describe
-        self.scores = scores[self._order]
-        self.flagged = int(np.count_nonzero(self.scores >= cutoff))
+        self.scores, self.cutoff = scores[self._order], cutoff
+        self.flagged = self.reaching(cutoff)
+
+    def reaching(self, score: float) -> int:
+        """How many findings have at least this score."""
+        return int(np.count_nonzero(self.scores >= score))
 
     def __len__(self) -> int:
         return len(self._order)

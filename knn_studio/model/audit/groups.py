@@ -25,7 +25,7 @@ class Groups:
 
 
 def gather(
-    pairs: Pairs, likeness: Likeness, copies: Copies, quality: Callable[[int], float]
+    pairs: Pairs, likeness: Likeness, copies: Copies, quality: Callable[[int], tuple[int, ...]]
 ) -> Steps[Groups]:
     """Let the images lead in order of `quality`, then of position, and claim their free copies.
 
@@ -41,8 +41,8 @@ def gather(
         leader[members], scores[members], poses[members] = found.first, found.scores, found.poses
         free[members] = free[found.first] = False
 
-    def preference(item: int) -> tuple[float, int]:
-        return -quality(item), item
+    def preference(item: int) -> tuple[int, ...]:
+        return *(-mark for mark in quality(item)), item
 
     sure = pairs[pairs.scores >= CUTOFF]
     links = defaultdict(list)

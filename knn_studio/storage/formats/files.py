@@ -40,6 +40,7 @@ def read(
         resized=bool((stored.records["native"][:, :2] != stored.shape[:2]).any()),
         skipped=skipped,
         notes=notes,
+        sizes=stored.records["native"][:, :2],
         stored_keys=stored.records["key"],
     )
 

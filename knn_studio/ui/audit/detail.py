@@ -48,6 +48,7 @@ class Detail(Card):
 
     def show_items(self, heading: str, items: Sequence[int], can_accept: bool) -> None:
         self._items = items
+        self.setVisible(bool(items))
         self.heading.setText(heading)
         for key, each in self.buttons.items():
             each.setEnabled(bool(items) and (can_accept or key != "A"))
@@ -57,6 +58,7 @@ class Detail(Card):
         dataset, thumbnails = self._context.studio.dataset, self._context.thumbnails
         for number, (picture, name) in enumerate(zip(self._pictures, self._names, strict=True)):
             picture.image = QImage()
+            picture.setVisible(number < len(self._items))
             name.clear()
             if dataset and number < len(self._items):
                 item = self._items[number]

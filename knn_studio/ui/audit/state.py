@@ -28,6 +28,7 @@ class Auditing(QObject):
         self.sample: int | None = None
         self._suggestions: list[Finding] = []
         self._offsets: dict[Topic, int] = {}  # How far the user has moved each cut-off.
+        self._bars: dict[Kind, float] = {}  # The lowest default cut-offs since the survey.
         self._known: dict[Topic, list[Finding]] = {}  # Findings are made on demand, and once.
         self._active = self._started = self._stale = False
         self.job, self._ranking = context.job(self), context.job(self)
@@ -42,7 +43,7 @@ class Auditing(QObject):
 
     def _flagged(self, topic: Topic) -> int:
         if self.audit and topic != "unlabeled":
-            return self.audit.lists[topic].flagged
+            return self.audit.lists[topic].reaching(self._bars[topic])
         return len(self.ranked(topic))
 
     def reach(self, topic: Topic) -> int:
@@ -106,7 +107,8 @@ class Auditing(QObject):
         self.job.cancel()
         self._ranking.cancel()
         self.survey = self.audit = self.sample = None
-        self._suggestions, self._offsets, self._known, self._started = [], {}, {}, False
+        self._suggestions, self._offsets, self._bars, self._known = [], {}, {}, {}
+        self._started = False
         if self._active:
             self.start()
         self.changed.emit()
@@ -124,4 +126,7 @@ class Auditing(QObject):
 
     def _show(self, found: tuple[Audit, list[Finding]]) -> None:
         (self.audit, self._suggestions), self._known = found, {}
+        # Mending the worst labels raises the default, which must not hide those still to review.
+        for kind, ranked in self.audit.lists.items():
+            self._bars[kind] = min(ranked.cutoff, self._bars.get(kind, ranked.cutoff))
         self.changed.emit()

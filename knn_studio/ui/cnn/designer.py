@@ -66,8 +66,9 @@ class Designer(Card):
         for box in (self.blocks, self.layers, self.epochs, *self.widths, *self.units):
             box.valueChanged.connect(self._estimate)
         context.studio.dataset_changed.connect(self._fit_dataset)
+        context.studio.labels_changed.connect(self._estimate)
         state.changed.connect(self._refresh)
-        self._cost = ""
+        self._possible, self._cost = True, ""
         self._fit_dataset()
 
     def _fit_dataset(self) -> None:
@@ -89,21 +90,20 @@ class Designer(Card):
                 box.setVisible(number < count.value())
         dataset, recipe = self._context.studio.dataset, self.recipe
 
-        def describe() -> str:
+        def describe() -> tuple[bool, str]:
+            assert dataset
             try:
-                return (
-                    f"Training takes {duration(estimate_seconds(dataset, recipe))}."
-                    if dataset
-                    else ""
-                )
+                seconds = estimate_seconds(dataset, recipe)
+                return True, f"Training takes {duration(seconds)}."
             except InputError as error:
-                return str(error)
+                return False, str(error)
 
-        self._estimating.start(describe, self._show_cost)
+        if dataset:
+            self._estimating.start(describe, self._show_cost)
         self._refresh()
 
-    def _show_cost(self, cost: str) -> None:
-        self._cost = cost
+    def _show_cost(self, cost: tuple[bool, str]) -> None:
+        self._possible, self._cost = cost
         self._refresh()
 
     def _refresh(self) -> None:
@@ -111,7 +111,7 @@ class Designer(Card):
         idle = not (state.training or state.job.busy)
         self._form.setEnabled(idle)
         self.start.setText("Start training" if idle else "Pause" if state.job.busy else "Resume")
-        self.start.setEnabled(idle or bool(state.training and not state.finishing))
+        self.start.setEnabled(self._possible if idle else not state.finishing)
         self.stop.setVisible(bool(state.training and not state.finishing))
         self.load.setEnabled(idle)
         for each in (self.use, self.save):

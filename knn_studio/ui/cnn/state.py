@@ -40,7 +40,7 @@ class Learning(QObject):
 
     def _begin(self, training: Training) -> None:
         self.training, self.snapshot, self.progress = training, None, None
-        self.origin = f"Trained on {training.dataset.name}"
+        self.origin = f"Training on {training.dataset.name}"
         self.resume()
 
     def resume(self) -> None:
@@ -65,7 +65,8 @@ class Learning(QObject):
         """Make the network the features of every view."""
         assert self.model
         name = f"Your CNN {self._count}"
-        self._context.featuring.use(TrainedFeatures(self.model, name, name))
+        self._context.featuring.adopt(TrainedFeatures(self.model, name, name))
+        self._context.view_wanted.emit("Explore", None)
 
     def _advance(self, now: Progress) -> None:
         self.progress, self.snapshot = now, now.partial or self.snapshot
@@ -76,6 +77,8 @@ class Learning(QObject):
         self.changed.emit()
 
     def _keep(self, model: TrainedCNN) -> None:
+        assert self.training
+        self.origin = f"Trained on {self.training.dataset.name}"
         keep_model(self._context, self, SUFFIX, model.save)
         self._adopt(model)
 

@@ -1,7 +1,7 @@
 """Which classes are taken for which: the matrix, or a table with the weakest class first."""
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from knn_studio.ui.context import Context
@@ -12,6 +12,8 @@ from knn_studio.ui.widgets.controls import Switch
 from knn_studio.ui.widgets.layouts import Card, column, row, stack
 from knn_studio.ui.widgets.table import Table
 from knn_studio.ui.widgets.text import label, percent
+
+MIDDLE = Qt.TextElideMode.ElideMiddle
 
 
 class ClassCard(Card):
@@ -55,7 +57,11 @@ class ClassCard(Card):
             for each in np.argsort(recall, kind="stable").tolist():
                 other = int(mistakes[each].argmax()) if mistakes[each].any() else each
                 ratios = percent(precision[each]), percent(recall[each])
-                taken = "" if other == each else names[other][:18]
+                taken = (
+                    ""
+                    if other == each
+                    else self.fontMetrics().elidedText(names[other], MIDDLE, 120)
+                )
                 size = f"{scores.counts[each].sum():,}"
                 rows.append((class_color(each), (names[each], size, *ratios, taken)))
                 self._cells.append((each, other))

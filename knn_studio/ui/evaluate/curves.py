@@ -10,9 +10,11 @@ from knn_studio.ui.evaluate.state import Curves, Evaluating
 from knn_studio.ui.theme import class_color, colors, ink
 from knn_studio.ui.widgets.controls import button
 from knn_studio.ui.widgets.layouts import Card, column, frame, row
-from knn_studio.ui.widgets.painting import Canvas, Painter
+from knn_studio.ui.widgets.painting import Canvas, Painter, text_width
 from knn_studio.ui.widgets.plot import Plot
 from knn_studio.ui.widgets.text import label
+
+LINE = 18
 
 
 def curve_color(curves: Curves) -> QColor:
@@ -23,16 +25,20 @@ class Legend(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.entries: list[tuple[str, QColor, bool]] = []
-        self.setFixedHeight(20)
+        self.setFixedHeight(LINE)
 
     def draw(self, painter: Painter, area: QRectF) -> None:
-        left, middle = 4.0, area.center().y()
+        line = QRectF(4, 0, area.width(), LINE)
         for text, color, dashed in self.entries:
+            if line.x() > 4 and line.x() + 24 + text_width(text, 11) > area.width():
+                line.moveTo(4, line.bottom())
+            start = QPointF(line.x(), line.center().y())
             painter.setPen(QPen(color, 2, Qt.PenStyle.DotLine if dashed else Qt.PenStyle.SolidLine))
-            painter.drawLine(QPointF(left, middle), QPointF(left + 18, middle))
-            left += 38 + painter.text(
-                area.adjusted(left + 24, 0, 0, 0), text, colors().muted, size=11
+            painter.drawLine(start, start + QPointF(18, 0))
+            line.translate(
+                38 + painter.text(line.translated(24, 0), text, colors().muted, size=11), 0
             )
+        self.setFixedHeight(int(line.bottom()))
 
 
 class CurveCard(Card):

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from knn_studio.storage.decisions import Decision
 from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.state import Studio
 from knn_studio.workflows.evaluate import TITLES
@@ -60,15 +61,18 @@ def predictions(state: Evaluating, studio: Studio) -> Sheet:
 
 
 def new_labels(state: Evaluating, studio: Studio) -> Sheet:
-    """The new images, the least certain first."""
-    labeling, dataset = state.labeling, studio.dataset
-    assert labeling and dataset
-    (predicted, shares), names = state.verdicts(labeling.predictions), labeling.images.items.names
+    """The new images that are not excluded, the least certain first."""
+    new, dataset = state.new, studio.dataset
+    assert new and state.labeling and dataset
+    (predicted, shares), names = state.verdicts(state.labeling), new.images.items.names
+    order = np.argsort(shares, kind="stable").tolist()
+    decided = [(item, new.decisions.get(item, Decision())) for item in order]
     rows = (
-        (names[item], labeling.corrections[item], "corrected")
-        if item in labeling.corrections
+        (names[item], decision.label, "corrected")
+        if decision.label
         else (names[item], dataset.classes[predicted[item]], round(float(shares[item]), 4))
-        for item in np.argsort(shares, kind="stable").tolist()
+        for item, decision in decided
+        if not decision.excluded
     )
     return ["path", "label", "confidence"], rows
 

@@ -12,7 +12,6 @@ from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.widgets.controls import Switch, button
 from knn_studio.ui.widgets.evidence import Evidence
 from knn_studio.ui.widgets.layouts import Card, column, frame, row
-from knn_studio.ui.widgets.review import ask_class
 from knn_studio.ui.widgets.text import Elided, percent
 from knn_studio.ui.widgets.tiles import Tile
 from knn_studio.workflows.predictions import Predictions
@@ -24,6 +23,7 @@ class Review(Card):
         super().__init__()
         self._studio, self._state = context.studio, state
         self._cell: Cell | None = None
+        self._subject: object = None
         self._place = 0  # Where the review goes on after an edit.
         self._found: Predictions | None = None
         self._rows = self._predicted = self._shares = np.empty(0, int)
@@ -35,8 +35,9 @@ class Review(Card):
         self.grid.set_side(84)
         header = row(3, (self.heading, 1), self.mode, 6)
         self._skipped = Elided(role="caption")
-        self.fix = button("Correct…  L", self.correct, "link")
-        self._tools = frame(row(self.choose, self.fix, (self._skipped, 1)))
+        self.fix = button("Correct…  L", role="link")
+        self.export = button("Export labels…", role="link")
+        self._tools = frame(row(self.choose, self.fix, self.export, (self._skipped, 1)))
         self._tools.hide()
         self.setLayout(
             column(header, self._tools, (self.grid, 1), self.evidence, gap=6, margin=(9, 8, 6, 6))
@@ -55,20 +56,25 @@ class Review(Card):
         self.mode.show_value("mistakes")
         self._restart()
 
-    def correct(self) -> bool:
-        """Ask for the class of the selected new images, if new images are shown."""
-        dataset, places = self._studio.dataset, sorted(self.grid.selected) or [self.grid.current]
-        if not (dataset and self.mode.value == "new" and self._found and places[0] >= 0):
-            return False
-        rows = self._rows[places]
-        if name := ask_class(self, dataset.classes, len(rows), int(self._predicted[rows[0]])):
-            self._state.correct(rows.tolist(), name)
-        return True
+    @property
+    def shows_new(self) -> bool:
+        return self.mode.value == "new"
+
+    def selection(self) -> list[int]:
+        """Items of the dataset, or of the new images if those are shown."""
+        places = [
+            place for place in sorted(self.grid.selected) or [self.grid.current] if place >= 0
+        ]
+        return self._found.items[self._rows[places]].tolist() if self._found else []
+
+    def suggestion(self, item: int) -> int:
+        assert self._found
+        return int(self._predicted[(self._found.items == item).argmax()])
 
     def _switch(self, mode: str) -> None:
         self._cell = None
         self._restart()
-        if mode == "new" and not (self._state.labeling or self._state.labeling_job.busy):
+        if mode == "new" and not (self._state.new or self._state.opening.busy):
             self._choose()
 
     def _restart(self) -> None:
@@ -81,29 +87,33 @@ class Review(Card):
         if self._studio.dataset and (
             folder := QFileDialog.getExistingDirectory(self, "New images")
         ):
-            self._state.label(Path(folder))
+            self._state.open_new(Path(folder))
 
     def _refresh(self) -> None:
-        state, dataset, new = self._state, self._studio.dataset, self.mode.value == "new"
-        labeling = state.labeling if new else None
+        state, dataset, new = self._state, self._studio.dataset, self.shows_new
+        if state.trials and (subject := state.new if new else state.trial) != self._subject:
+            self._subject, self._found, self._place = subject, None, 0
+            self.evidence.clear()
         marked = (
             self._found.items[self._rows[self.grid.current]]
             if self._found and self.grid.current >= 0
             else -1
         )
-        self._found = found = labeling.predictions if labeling else None if new else state.shown
+        self._found = found = state.labeling if new else state.shown
         self._tools.setVisible(new)
-        skipped = [file.path for file in labeling.images.skipped] if labeling else []
+        for tool in (self.fix, self.export):
+            tool.setEnabled(bool(found))
+        skipped = [file.path for file in state.new.images.skipped] if state.new else []
         self._skipped.setText(
             f"{len(skipped):,} unreadable: {', '.join(skipped[:9])}" if skipped else ""
         )
         if not (found and dataset):
             self.heading.setText("")
-            self.grid.empty_text = "Choose a folder of images to label." if new else ""
+            self.grid.empty_text = "Choose or drop a folder to label." * (new and not state.new)
             self.grid.set_count(0)
             return
         self._predicted, self._shares = predicted, shares = state.verdicts(found)
-        if labeling:
+        if new:
             rows = np.arange(len(found))
             title = f"{counted(len(rows), 'image')}, least certain first"
         elif self._cell and max(self._cell) < len(dataset.classes):
@@ -134,13 +144,14 @@ class Review(Card):
         item = int(found.items[at])
         label = int(self._predicted[at])
         share = percent(self._shares[at], 0)
-        name, labeling = dataset.classes[label], self._state.labeling
+        name, new = dataset.classes[label], self._state.new
         verdict = f"Predicted as {name}, with {share} of the vote"
-        if labeling and found is labeling.predictions:
-            tip = (labeling.images.items.names[item], verdict)
-            if own := labeling.corrections.get(item):
-                label = dataset.classes.index(own) if own in dataset.classes else UNLABELED
-            return Tile(labeling.source(item), label, tip, "✓" if own else share, own or name)
+        if new and self.shows_new:
+            tip, decision = (new.images.items.names[item], verdict), new.decisions.get(item)
+            if decision:
+                name, share = decision.label or name, "✕" if decision.excluded else "✓"
+                label = dataset.classes.index(name) if name in dataset.classes else UNLABELED
+            return Tile(new.source(item), label, tip, share, name, dim=share == "✕")
         given = int(found.given[at])
         tip = (f"{dataset.items.names[item]}, labeled {dataset.classes[given]}", verdict)
         return Tile(item, given, tip, share, name if given == label else f"as {name}")

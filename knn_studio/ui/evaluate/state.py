@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from knn_studio.model.errors import InputError
 from knn_studio.model.metrics import Metric
 from knn_studio.model.scores import Confusion
 from knn_studio.model.steps import Progress
 from knn_studio.model.votes import Weighting
 from knn_studio.ui.context import Context
+from knn_studio.ui.evaluate.newimages import NewImages
 from knn_studio.ui.jobs import Job
 from knn_studio.ui.state import LARGE, MAX_K
 from knn_studio.workflows.evaluate import Trial, Trials, recommend, run_trials
 from knn_studio.workflows.features.base import Embedding
-from knn_studio.workflows.labeling import Labeling, label_folder
+from knn_studio.workflows.labeling import label_images
 from knn_studio.workflows.predictions import Predictions
 
 Key = tuple[Embedding, Metric]
@@ -55,16 +55,16 @@ class Evaluating(QObject):
         self._studio = context.studio
         self.trials: Trials = {}
         self.curves: dict[Key, Curves] = {}
-        self.labeling: Labeling | None = None
+        self.new: NewImages | None = None
+        self.labeling: Predictions | None = None  # For the new images.
         self.problem = ""
         self.seconds = 0.0  # How long the last search took.
         self.sample: int | None = None
         self._wanted: Trial = "test"
-        self._folder: Path | None = None
         self._finished: dict[Key, Trials] = {}
         self._outdated: dict[tuple[str, Metric], Trials] = {}  # By an edit, and mostly still true.
         self._active, self._started = False, False
-        self.job, self.labeling_job = Job(self), context.job(self)
+        self.job, self.opening, self.labeling_job = Job(self), context.job(self), context.job(self)
         self.job.progressed.connect(self._advance)
         self.job.failed.connect(self._fail)
         self._studio.dataset_changed.connect(self._start_over)
@@ -122,28 +122,28 @@ class Evaluating(QObject):
             self.sample, self._finished, self.curves = None, {}, {}
         self._switch()
 
-    def label(self, folder: Path) -> None:
-        space = self._studio.space
-
-        def keep(labeling: Labeling) -> None:
-            self._folder, self.labeling = folder, labeling
+    def open_new(self, folder: Path) -> None:
+        def keep(new: NewImages) -> None:
+            self.new, self.labeling = new, None
+            self._label()
             self.changed.emit()
 
-        self.labeling_job.start(lambda: label_folder(space, folder, MAX_K), keep)
+        self.opening.start(lambda: NewImages.read(folder, self.changed.emit), keep)
 
-    def correct(self, items: list[int], name: str) -> None:
-        """Overrule the prediction for some of the new images."""
-        assert self.labeling
-        try:
-            self.labeling = self.labeling.corrected(items, name)
-        except InputError as error:
-            self._studio.failed.emit(str(error))
-        self.changed.emit()
+    def _label(self) -> None:
+        def keep(found: Predictions) -> None:
+            self.labeling = found
+            self.changed.emit()
+
+        if new := self.new:
+            space = self._studio.space
+            self.labeling_job.start(lambda: label_images(space, new.images, MAX_K), keep)
 
     def _start_over(self) -> None:
+        self.opening.cancel()
         dataset = self._studio.dataset
         self.sample = SAMPLE if dataset and dataset.train_count > LARGE else None
-        self._finished, self._outdated, self.curves, self._folder = {}, {}, {}, None
+        self._finished, self._outdated, self.curves, self.new = {}, {}, {}, None
         self._switch()
 
     def _follow_edit(self) -> None:
@@ -164,8 +164,7 @@ class Evaluating(QObject):
         if not self._studio.dataset:
             return
         self._started, space, sample = True, self._studio.space, self.sample
-        if self._folder:
-            self.label(self._folder)
+        self._label()
         if self.key in self._finished:
             self._finish(self._finished.pop(self.key))
         else:

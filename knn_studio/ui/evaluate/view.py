@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
+from pathlib import Path
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from knn_studio.ui.context import Context, View
+from knn_studio.ui.editing import Editable
 from knn_studio.ui.evaluate import exports
 from knn_studio.ui.evaluate.classes import ClassCard
 from knn_studio.ui.evaluate.curves import CurveCard
@@ -14,8 +17,9 @@ from knn_studio.ui.evaluate.state import Evaluating
 from knn_studio.ui.evaluate.summary import Summary
 from knn_studio.ui.state import Studio
 from knn_studio.ui.widgets.layouts import column, frame, row, stack
-from knn_studio.ui.widgets.menu import menu_button
+from knn_studio.ui.widgets.menu import Entry, menu_button
 from knn_studio.ui.widgets.notice import Banner, Placeholder, ProgressBanner
+from knn_studio.ui.widgets.review import relabel
 from knn_studio.ui.widgets.saving import save_picture, save_table
 from knn_studio.workflows.evaluate import caveats
 from knn_studio.workflows.wording import duration
@@ -35,48 +39,34 @@ class EvaluateView(View):
         self.problem = Placeholder()
         self.progress = ProgressBanner(state.job)
         pictures = {"accuracy": self.curves.chart, "confusion": self.classes.matrix}
-        self.export = menu_button(
-            "Export",
-            [
-                (
-                    "Labels of the new images…",
-                    "",
-                    partial(self._save, "labels", exports.new_labels),
-                ),
-                (
-                    "Predictions and mistakes…",
-                    "",
-                    partial(self._save, "predictions", exports.predictions),
-                ),
-                ("Accuracy against k…", "", partial(self._save, "accuracy", exports.curves)),
-                ("Ranking…", "", partial(self._save, "ranking", exports.ranking)),
-                (
-                    "Confusion, precision and recall…",
-                    "",
-                    partial(self._save, "confusion", exports.confusion),
-                ),
-                None,
-                *(
-                    (
-                        f"The {name} plot as {kind.upper()}…",
-                        "",
-                        partial(save_picture, context, widget, f"{name}.{kind}"),
-                    )
-                    for name, widget in pictures.items()
-                    for kind in ("png", "svg")
-                ),
-            ],
-            "link",
-        )
+        tables = {
+            "Labels of the new images…": ("labels", exports.new_labels),
+            "Predictions and mistakes…": ("predictions", exports.predictions),
+            "Accuracy against k…": ("accuracy", exports.curves),
+            "Ranking…": ("ranking", exports.ranking),
+            "Confusion, precision and recall…": ("confusion", exports.confusion),
+        }
+        entries: list[Entry] = [(text, "", partial(self._save, *tables[text])) for text in tables]
+        entries.append(None)
+        for (name, widget), kind in product(pictures.items(), ("png", "svg")):
+            save = partial(save_picture, context, widget, f"{name}.{kind}")
+            entries.append((f"The {name} plot as {kind.upper()}…", "", save))
+        self.export = menu_button("Export", entries, "link")
         self.curves.header.addWidget(self.export)
         left = column((self.curves, 5), (self.classes, 6), gap=10)
         right = column((self.summary, 1), (self.review, 2), gap=10)
         self._pages = stack(frame(row((left, 1), (right, 1), gap=10)), self.problem)
-        progress = (self.progress, ProgressBanner(state.labeling_job))
+        progress = (
+            self.progress,
+            ProgressBanner(state.opening),
+            ProgressBanner(state.labeling_job),
+        )
         self.setLayout(column(self.notes, self.unfinished, (self._pages, 1), *progress, gap=0))
         self.first_focus = self.classes.matrix
         studio = context.studio
         self.classes.picked.connect(self.review.show_cell)
+        self.review.fix.clicked.connect(lambda: relabel(context, self, self))
+        self.review.export.clicked.connect(lambda: self._save("labels", exports.new_labels))
         state.changed.connect(self._refresh)
         state.job.busy_changed.connect(self._offer_more)
         for signal in (studio.dataset_changed, studio.labels_changed, studio.space_changed):
@@ -84,10 +74,18 @@ class EvaluateView(View):
         self._show_caveats()
 
     def selection(self) -> list[int]:
-        return self.review.grid.selected_items()
+        return self.review.selection()
 
-    def relabel_outside(self) -> bool:
-        return self.review.correct()
+    def edited(self) -> Editable:
+        return self.state.new if self.state.new and self.review.shows_new else super().edited()
+
+    def suggestion(self, item: int) -> int:
+        return self.review.suggestion(item)
+
+    def take_folder(self, path: Path) -> bool:
+        if self.review.shows_new:
+            self.state.open_new(path)
+        return self.review.shows_new
 
     def _save(self, name: str, sheet: Callable[[Evaluating, Studio], exports.Sheet]) -> None:
         save_table(self.context, self, name, *sheet(self.state, self.context.studio))

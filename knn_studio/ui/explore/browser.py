@@ -83,7 +83,8 @@ class Browser(QWidget):
         self._show_classes()
         self.grid.empty_text = "No image matches these filters."
         self._show((self._order, self._matched, self._matched))
-        self._querying.ask(SAMPLE_OPENER if dataset.path == sample_path() else int(self._order[0]))
+        first = int(self._order[dataset.included[self._order].argmax()])
+        self._querying.ask(SAMPLE_OPENER if dataset.path == sample_path() else first)
 
     def _show_classes(self) -> None:
         """After an edit the images keep their places, so that the user does not lose theirs."""

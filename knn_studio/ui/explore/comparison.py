@@ -15,6 +15,7 @@ class Comparison(NeighborRow):
         self._featuring = context.comparing
         self._other, self.paired = "", True
         self._job = context.job(self)
+        self.grid.empty_text = "Waiting for the other features…"
         self.choice = FeatureChoice(self._studio, "Features to compare with")
         self.header.insertWidget(0, self.choice)
         self.choice.wanted.connect(self._request)

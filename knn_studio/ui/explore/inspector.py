@@ -11,7 +11,7 @@ from knn_studio.ui.jobs import Job
 from knn_studio.ui.theme import class_color, colors
 from knn_studio.ui.widgets.icons import IconButton
 from knn_studio.ui.widgets.layouts import column, row
-from knn_studio.ui.widgets.painting import RIGHT, Canvas, Painter, heat
+from knn_studio.ui.widgets.painting import LEFT, RIGHT, Canvas, Painter, heat
 from knn_studio.ui.widgets.picture import Picture
 from knn_studio.ui.widgets.text import Elided, describe, label, number
 from knn_studio.workflows.wording import counted
@@ -51,7 +51,7 @@ class Histogram(Canvas):
         painter.text(QRectF(0, 0, area.width(), 18), title, theme.muted)
         step = plot.width() / BINS
         for place, count in enumerate(self.counts):
-            height = max(2, plot.height() * count / self.counts.max()) if count else 0
+            height = max(2, (plot.height() - 16) * count / self.counts.max()) if count else 0
             painter.box(
                 QRectF(place * step, plot.bottom() - height, step - 1, height), theme.faint, 1
             )
@@ -60,7 +60,8 @@ class Histogram(Canvas):
         color = class_color(self.label) if self.label >= 0 else theme.accent
         painter.line(QPointF(x, plot.top() + 8), QPointF(x, plot.bottom()), color, 2)
         painter.box(QRectF(x - 4, plot.top() + 4, 8, 8), color, 4)
-        painter.text(QRectF(x + 9, plot.top(), 80, 16), number(self.marked), size=11)
+        left, align = (x + 9, LEFT) if x < area.width() / 2 else (x - 89, RIGHT)
+        painter.text(QRectF(left, plot.top(), 80, 16), number(self.marked), align=align, size=11)
         axis = QRectF(0, plot.bottom() + 2, area.width(), 18)
         painter.text(axis, f"near {number(max(low, 0))}", theme.muted, size=11)
         painter.text(axis, f"far {number(high)}", theme.muted, RIGHT, 11)
@@ -93,7 +94,10 @@ class Inspector(QWidget):
         self.enlarge.toggled.connect(self._arrange)
         self.steps[0].clicked.connect(lambda: self._step(-1))
         self.steps[1].clicked.connect(lambda: self._step(1))
-        QShortcut(Qt.Key.Key_Escape, self).activated.connect(lambda: self.enlarge.setChecked(False))
+        escape = QShortcut(Qt.Key.Key_Escape, self)
+        escape.setEnabled(False)
+        escape.activated.connect(self.enlarge.toggle)
+        self.enlarge.toggled.connect(escape.setEnabled)
 
     def _step(self, step: int) -> None:
         if (answer := self._querying.answer) and 0 <= self.rank + step < len(answer.neighbors):

@@ -25,6 +25,8 @@ class Queue(Card):
             column(row(3, self._heading, ..., close), self.grid, gap=0, margin=(8, 4, 4, 4))
         )
         self.grid.picked.connect(lambda place: context.querying.ask(self._sources[place]))
+        self._context = context
+        context.querying.answer_changed.connect(self._mark_query)
         self.hide()
 
     def fill(self, sources: list[Source]) -> None:
@@ -34,5 +36,17 @@ class Queue(Card):
         self.grid.set_current(0)
         self.show()
 
+    def _mark_query(self) -> None:
+        asked = self._context.querying.asked
+        source = asked and asked.query.source
+        if asked and asked.query.item is not None and asked.query.dataset.files:
+            source = asked.query.dataset.files[asked.query.item]
+        self.grid.set_current(self._sources.index(source) if source in self._sources else -1)
+
     def _tile(self, place: int) -> Tile:
-        return Tile(self._sources[place], UNLABELED, (source_name(self._sources[place]),))
+        source = self._sources[place]
+        if source in self._context.thumbnails.unreadable:
+            return Tile(
+                source, UNLABELED, (source_name(source), "Click to see what is wrong."), "!"
+            )
+        return Tile(source, UNLABELED, (source_name(source),))

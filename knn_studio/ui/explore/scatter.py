@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QKeySequence, QMouseEvent, 
 from PySide6.QtWidgets import QToolTip
 
 from knn_studio.ui.context import Context
+from knn_studio.ui.querying import Answer
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.painting import Painter, painting
 from knn_studio.ui.widgets.text import tooltip
@@ -13,7 +14,7 @@ from knn_studio.ui.widgets.tiles import item_tile
 from knn_studio.ui.widgets.viewer import Camera, Viewer
 
 WORLD = 1000
-THUMBNAIL = 44
+THUMBNAIL, MARGIN = 44, 14
 # Thumbnails appear once this few points are in view, or, after zooming in, this many.
 ALWAYS_PICTURED, PICTURED = 100, 2500
 REACH = 20
@@ -36,10 +37,16 @@ class Scatter(Viewer):
         self._lasso: list[QPointF] = []
         context.thumbnails.arrived.connect(self.update)
 
+    @property
+    def _scale(self) -> float:
+        """Screen pixels for each unit of `points`. Thumbnails need a wider margin than dots."""
+        margin = THUMBNAIL if len(self.items) <= ALWAYS_PICTURED else MARGIN
+        return WORLD * self.camera.scale * (0.5 - margin / min(self.size().toTuple()))
+
     def spots(self) -> np.ndarray:
         """The (m, 2) places of the points in the widget."""
         middle = self.camera.to_pane(QPointF(WORLD / 2, WORLD / 2))
-        return self.points * (0.47 * WORLD * self.camera.scale) + (middle.x(), middle.y())
+        return self.points * self._scale + (middle.x(), middle.y())
 
     def draw(self, painter: Painter, area: QRectF) -> None:
         theme, spots = colors(), self.spots()
@@ -62,16 +69,22 @@ class Scatter(Viewer):
             painter.drawPolygon(QPolygonF(self._lasso))
 
     def _draw_thumbnails(self, painter: Painter, spots: np.ndarray, seen: np.ndarray) -> None:
-        """Each cell of a grid that moves with the map shows the image nearest to its middle."""
-        scale = 0.47 * WORLD * self.camera.scale
+        """Each cell of a grid that moves with the map shows the image nearest to its middle.
+
+        The query and its neighbors come first. The `spots` move to the middles of their cells.
+        """
+        scale = self._scale
         pitch = 2 ** (np.ceil(4 * np.log2(THUMBNAIL / scale)) / 4)
         cells, offsets = np.divmod(self.points[seen], pitch)
-        central = np.argsort(np.abs(offsets - pitch / 2).max(axis=1), kind="stable")
+        ranks, anchors = np.full(len(self.items), len(self.items)), self._anchors()
+        ranks[anchors] = np.arange(len(anchors))
+        central = np.lexsort((np.abs(offsets - pitch / 2).max(axis=1), ranks[seen]))
         _, firsts = np.unique(cells[central] @ (1e5, 1), return_index=True)
         thumbnails, side = self._context.thumbnails, pitch * scale - 7
+        spots[seen] += (pitch / 2 - offsets) * scale
         for first in central[firsts].tolist():
             at, item = seen[first], int(self.items[seen[first]])
-            rect = _square(spots[at] + (pitch / 2 - offsets[first]) * scale, side)
+            rect = _square(spots[at], side)
             painter.fillRect(rect.adjusted(-2, -2, 2, 2), QColor(*self.tints[at].tolist()))
             painter.picture(rect, thumbnails.image(item, side * self.devicePixelRatioF()), 0, False)
             self._pictured.append((rect, item))
@@ -81,8 +94,7 @@ class Scatter(Viewer):
         answer, theme = self._context.querying.answer, colors()
         if not (answer and len(self.items)):
             return
-        near, question = answer.neighbors.items, answer.question
-        own = [] if question.query.item is None or question.edited else [question.query.item]
+        near, own = answer.neighbors.items, _own(answer)
         anchors = self._positions(np.array([*own, *near], int))
         if not len(anchors):
             return
@@ -92,8 +104,20 @@ class Scatter(Viewer):
         for spot in spots[self._positions(near[: self._context.studio.k])]:
             painter.line(QPointF(*place), QPointF(*spot), theme.text, 1)
             painter.outline(_square(spot, 9), theme.text, 4.5, 1.5)
-        painter.box(_square(place, 14), theme.text, 7)
-        painter.outline(_square(place, 14), theme.panel, 7)
+        if tiles := [rect for rect, item in self._pictured if item in own]:
+            image = self._context.thumbnails.image(own[0], THUMBNAIL * self.devicePixelRatioF())
+            painter.picture(tiles[0], image, 0, False)
+            painter.outline(tiles[0].adjusted(-2, -2, 2, 2), theme.text, 3, 3)
+        else:
+            painter.box(_square(place, 14), theme.text, 7)
+            painter.outline(_square(place, 14), theme.panel, 7)
+
+    def _anchors(self) -> np.ndarray:
+        """The positions of the query and of its k neighbors, if they are on the map."""
+        if not ((answer := self._context.querying.answer) and len(self.items)):
+            return np.empty(0, int)
+        near = answer.neighbors.items[: self._context.studio.k]
+        return self._positions(np.array([*_own(answer), *near], int))
 
     def _positions(self, items: np.ndarray) -> np.ndarray:
         """Where in `self.items` those of some items are that are on the map."""
@@ -157,6 +181,12 @@ class Scatter(Viewer):
         inside[self.items] = self.lit & (np.pad(covered, 1)[y, x] > 127)
         if inside.any():
             self.lassoed.emit(inside)
+
+
+def _own(answer: Answer) -> list[int]:
+    """The query's item, if it is an item and unchanged."""
+    item = answer.question.query.item
+    return [] if item is None or answer.question.edited else [item]
 
 
 def _square(center: np.ndarray, side: float) -> QRectF:

@@ -56,6 +56,7 @@ class Trainer(Card):
         )
         self.save.setEnabled(False)
         self.job.busy_changed.connect(self._enable)
+        context.studio.labels_changed.connect(self.estimate)
         for choice in (self.classifier, self.budget):
             choice.chosen.connect(self.estimate)
 

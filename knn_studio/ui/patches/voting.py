@@ -82,7 +82,7 @@ class Voting(Card):
         self.patch = Picture(crisp=True)
         self.says = label(wrap=True)
         self.patch.setFixedSize(72, 72)
-        self.placeholder = Placeholder("Start training to see every window vote.")
+        self.placeholder = Placeholder("Once a classifier is trained, every window votes here.")
         tally = column(self.headline, (self.bars, 1), row(self.patch, (self.says, 1)))
         self._pages = stack(self.placeholder, frame(row((self.map, 1), (tally, 1), gap=14)))
         header = row(label("The vote", "heading"), (self.used, 1), self.full)

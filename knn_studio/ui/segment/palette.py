@@ -63,7 +63,7 @@ class Palette(Canvas):
             words = QRectF(swatch.right() + 9, line.y() + 2, line.right() - swatch.right() - 17, 19)
             painter.text(words, color.name().upper())
             if cluster == state.background:
-                painter.text(words.adjusted(70, 0, -40, 0), "background", theme.muted, size=11)
+                painter.text(words.adjusted(66, 0, -48, 0), "background", theme.muted, size=11)
             bar = QRectF(words.x(), words.bottom() + 2, words.width(), 4)
             painter.box(bar, theme.line, 2)
             if state.step == len(state.clustering.history) - 1:

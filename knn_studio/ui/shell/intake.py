@@ -24,8 +24,10 @@ class Intake(QObject):
 
     def receive(self, source: Source) -> None:
         """Open a dataset, or hand an image to the current view."""
+        self._window.error.hide()
         if isinstance(source, Path) and is_dataset(source):
-            self._studio.open(source)
+            if not self._window.view.take_folder(source):
+                self._studio.open(source)
         elif self._window.view.takes_images:
             self._window.view.take(source)
         else:

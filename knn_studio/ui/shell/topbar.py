@@ -96,9 +96,11 @@ class TopBar(QFrame):
             self.title.setText("Fashion-MNIST sample" if is_sample else dataset.name)
             self.title.setToolTip(tooltip(str(dataset.path)))
             sizes = (counted(len(dataset.items), "image"), counted(len(dataset.classes), "class"))
-            facts = [*sizes, *filter(None, [summary(self._studio.decisions)]), *dataset.notes]
-            self.summary.setText(" · ".join(facts))
-            self.summary.setToolTip(tooltip(*facts))
+            decisions = self._studio.decisions
+            edits = [counted(len(decisions), "edit")] * bool(decisions)
+            self.summary.setText(" · ".join([*sizes, *edits, *dataset.notes]))
+            changes = filter(None, [summary(decisions)])
+            self.summary.setToolTip(tooltip(*sizes, *changes, *dataset.notes))
             self.skipped.setText(f"{len(dataset.skipped):,} skipped")
 
     def _list_skipped(self) -> None:

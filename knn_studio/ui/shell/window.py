@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QMouseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QApplication,
     QLineEdit,
@@ -103,6 +103,7 @@ class Window(QMainWindow):
             self._pages.addWidget(view := kind(self.context))
             view.status_changed.connect(self._show_status)
         self._pages.setCurrentWidget(view)
+        self.error.hide()
         self.rail.group.button(number).setChecked(True)
         self.explanation.message.setText(PAGES[number].explanation)
         self.topbar.show_controls(view.controls)
@@ -131,8 +132,10 @@ class Window(QMainWindow):
             fill_menu(menu, [None, *review_entries(self.context, self, lambda: self.view)])
         menu.popup(where)
 
-    def _send(self, title: str, source: int | Source) -> None:
-        self.show_view(title).take(source)
+    def _send(self, title: str, source: int | Source | None) -> None:
+        view = self.show_view(title)
+        if source is not None:
+            view.take(source)
 
     def _preview_dataset(self, now: Progress) -> None:
         if now.partial is not None and self.progress[0].isVisible():
@@ -167,6 +170,12 @@ class Window(QMainWindow):
         self.intake.take(event.mimeData())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.explanation.hide()
+            self.error.hide()
+        super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         steps = {Qt.MouseButton.BackButton: -1, Qt.MouseButton.ForwardButton: 1}

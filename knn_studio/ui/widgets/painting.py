@@ -87,6 +87,10 @@ def _font(size: int, bold: bool) -> tuple[QFont, QFontMetrics]:
     return font, QFontMetrics(font)
 
 
+def text_width(text: str, size: int) -> int:
+    return _font(size, False)[1].horizontalAdvance(text)
+
+
 @contextmanager
 def painting(surface: QPaintDevice) -> Iterator["Painter"]:
     painter = Painter(surface)

@@ -1,4 +1,6 @@
-"""A view that works on one picture, which starts as the current query."""
+"""A view that works on one picture: the current query, until the user picks another here."""
+
+from PySide6.QtGui import QShowEvent
 
 from knn_studio.storage.images import Source
 from knn_studio.ui.context import Context, View
@@ -10,13 +12,22 @@ class PictureView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.query: Query | None = None
+        self._followed: int | Source | None = None
         self.chooser = picture_chooser(context, self.take)
         self._reading = context.job(self)
         context.studio.dataset_changed.connect(self.take_query)
 
     def take_query(self) -> None:
         self.query = None
-        self.take(current_query(self.context) or 0)
+        self._follow()
+
+    def _follow(self) -> None:
+        self._followed = current_query(self.context)
+        self.take(self._followed or 0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if current_query(self.context) != self._followed:
+            self._follow()
 
     def take(self, source: int | Source) -> None:
         if dataset := self.context.studio.dataset:

@@ -20,6 +20,7 @@ class Plot(pg.PlotWidget):
         self.setStyleSheet("background: transparent")
         self.setMouseEnabled(x=False, y=False)
         self.hideButtons()
+        self.setLimits(xMin=0)
         self.getPlotItem().setContentsMargins(0, 8, 8, 0)
         self.setMinimumSize(90, 70)
         self._drawn: list[object] = []
@@ -65,7 +66,7 @@ class Plot(pg.PlotWidget):
         dashed: bool = False,
     ) -> None:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-        pen = pg.mkPen(color, width=width, style=style)
+        pen = pg.mkPen(color, width=width * self.devicePixelRatioF(), style=style)
         self._keep(pg.PlotCurveItem(x, y, pen=pen, antialias=True, connect="finite"))
 
     def band(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, color: QColor | str) -> None:

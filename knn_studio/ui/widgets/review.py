@@ -21,31 +21,37 @@ def ask_class(parent: QWidget, classes: list[str], count: int, suggested: int) -
 
 
 def relabel(context: Context, parent: QWidget, view: View) -> None:
-    if view.relabel_outside() or not (dataset := context.studio.dataset):
+    if not (dataset := context.studio.dataset):
         return
     items = view.selection()
     name = (
         ask_class(parent, dataset.classes, len(items), view.suggestion(items[0])) if items else ""
     )
     if name or not items:
-        context.editing.relabel(dict.fromkeys(items, name))
+        context.editing.relabel(view.edited(), dict.fromkeys(items, name))
 
 
 def accept(context: Context, view: View) -> None:
     """Give each selected image the class that the view suggests for it."""
     if dataset := context.studio.dataset:
         labels = {item: view.suggestion(item) for item in view.selection()}
-        context.editing.relabel({item: dataset.classes[n] for item, n in labels.items() if n >= 0})
+        context.editing.relabel(
+            view.edited(), {item: dataset.classes[n] for item, n in labels.items() if n >= 0}
+        )
 
 
 def review_entries(context: Context, parent: QWidget, view: Callable[[], View]) -> list[Entry]:
     editing = context.editing
     return [
-        ("Keep", "K", lambda: editing.keep(view().selection())),
-        ("Exclude", "X", lambda: editing.exclude(view().selection())),
+        ("Keep", "K", lambda: editing.keep(view().edited(), view().selection())),
+        ("Exclude", "X", lambda: editing.exclude(view().edited(), view().selection())),
         ("Relabel…", "L", lambda: relabel(context, parent, view())),
         ("Accept the suggested class", "A", lambda: accept(context, view())),
-        ("Restore as it was read", "U", lambda: editing.restore(view().selection())),
+        (
+            "Restore as it was read",
+            "U",
+            lambda: editing.restore(view().edited(), view().selection()),
+        ),
     ]
 
 

@@ -14,6 +14,8 @@ from knn_studio.ui.context import Context
 from knn_studio.ui.theme import colors
 from knn_studio.ui.widgets.painting import painting
 
+MARGIN = 12
+
 
 def choose_target(parent: QWidget, name: str) -> Path | None:
     """A file to write, of the same kind as the suggested name."""
@@ -53,19 +55,19 @@ def save_table(
 
 def save_picture(context: Context, widget: QWidget, name: str) -> None:
     """A widget as it looks now, as SVG or as a PNG at twice the size, by the end of `name`."""
-    buffer = QBuffer()
+    buffer, page = QBuffer(), widget.rect().adjusted(0, 0, 2 * MARGIN, 2 * MARGIN)
     surface: QSvgGenerator | QImage
     if name.endswith(".svg"):
         surface = QSvgGenerator()
         surface.setOutputDevice(buffer)
-        surface.setSize(widget.size())
-        surface.setViewBox(widget.rect())
+        surface.setSize(page.size())
+        surface.setViewBox(page)
     else:
-        surface = QImage(widget.size() * 2, QImage.Format.Format_RGB32)
+        surface = QImage(page.size() * 2, QImage.Format.Format_RGB32)
         surface.setDevicePixelRatio(2)
     with painting(surface) as painter:
-        painter.box(widget.rect().toRectF(), colors().panel)
-        widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+        painter.fillRect(page, colors().panel)  # Not by a brush, which would fill every curve.
+        widget.render(painter, QPoint(MARGIN, MARGIN), renderFlags=QWidget.RenderFlag.DrawChildren)
     if isinstance(surface, QImage):
         surface.save(buffer, "PNG")  # type: ignore[call-overload]
     content = bytes(buffer.data().data())
@@ -89,7 +91,9 @@ def keep_model(
         path.parent.mkdir(parents=True, exist_ok=True)
         write(path)
 
-    _write(context, parent, kept_model(suffix), keep, "Until the next training, it is kept as")
+    _write(
+        context, parent, kept_model(suffix), keep, "Until the next training, your model is kept as"
+    )
 
 
 def choose_model(parent: QWidget, suffix: str) -> Path | None:

@@ -44,7 +44,9 @@ class Tile:
             below = QRectF(rect.x(), rect.bottom() + STRIPE, side, CAPTION)
             size = 12 if side > 96 else 10
             below.setWidth(side - painter.text(below, self.detail, colors().muted, RIGHT, size) - 4)
-            painter.text(below, self.caption, colors().muted if self.dim else None, size=size)
+            painter.text(
+                below, self.caption, colors().muted if self.dim else None, size=size, name=True
+            )
 
 
 def item_tile(dataset: Dataset, item: int) -> Tile:
