@@ -8,6 +8,7 @@ import typer
 from knn_studio.cli.opening import open_space
 from knn_studio.cli.options import AsJson, DatasetPath, FeaturesName, MetricName, Size, Votes
 from knn_studio.cli.output import print_json, print_table, say
+from knn_studio.model.parallel import map_blocks
 from knn_studio.model.votes import Weighting
 from knn_studio.workflows.query import Query, Space
 
@@ -24,7 +25,8 @@ def query(
 ) -> None:
     """Find each image's nearest training images, and let them vote."""
     space = open_space(dataset, size, features, metric)
-    answers = [_answer(space, image, k, votes) for image in images]
+    _ = space.index  # Built now, on all cores.
+    answers = map_blocks(lambda one: _answer(space, images[one.start], k, votes), len(images), 1)
     if as_json:
         print_json(answers)
         return

@@ -179,9 +179,18 @@ class Dataset:
 
     def find(self, file: Path) -> int | None:
         """The item that was read from this very file, if there is one."""
-        names, ending = self.items.names if self.files else (), file.name
-        namesakes = (item for item, name in enumerate(names) if name.endswith(ending))
-        return next((i for i in namesakes if self.files[i].resolve() == file.resolve()), None)
+        text, item, searched = self._file_names, 0, 0
+        while (end := text.find(f"{file.name}\0", searched)) >= 0:
+            item += text.count("\0", searched, end)
+            if self.files[item].resolve() == file.resolve():
+                return item
+            item, searched = item + 1, end + len(file.name) + 1
+        return None
+
+    @cached_property
+    def _file_names(self) -> str:
+        """One text is searched a hundred times faster than a list."""
+        return "\0".join([*self.items.names, ""]) if self.files else ""
 
 
 def amended(dataset: Dataset, skipped: Sequence[Skipped], notes: Sequence[str] = ()) -> Dataset:

@@ -5,8 +5,6 @@ would run the user's script again in every worker; this module is a program of i
 """
 
 import marshal
-import os
-import subprocess
 import sys
 from collections.abc import Container
 from contextlib import suppress
@@ -17,6 +15,7 @@ from xxhash import xxh3_64_intdigest
 
 from knn_studio.model.steps import finish
 from knn_studio.storage.images import ImageError, Source, decode_for, fit, own_size
+from knn_studio.storage.interpreter import start_module
 from knn_studio.storage.pixel_cache import content_key
 
 # A larger file is not held in memory whole.
@@ -52,14 +51,7 @@ class Process:
     """A second interpreter. It ends when its input does, so it never outlives this one."""
 
     def __init__(self) -> None:
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": _search_path(), "OPENBLAS_NUM_THREADS": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._child = start_module(__name__)
 
     def __enter__(self) -> Self:
         return self
@@ -80,10 +72,6 @@ class Process:
         except (OSError, EOFError, ValueError):
             self._child.kill()
             return [decode_file(file, shape) for file in files]
-
-
-def _search_path() -> str:
-    return os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path)
 
 
 def _serve() -> None:

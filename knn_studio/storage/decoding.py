@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Container, Generator, Iterator, Sequence
@@ -19,6 +18,7 @@ from knn_studio.model.steps import Progress, Steps
 from knn_studio.storage import pixel_cache
 from knn_studio.storage.dataset import Skipped
 from knn_studio.storage.decoder import Decoded, File, Process, decode_file
+from knn_studio.storage.interpreter import CAN_START
 from knn_studio.storage.pixel_cache import BLOCK_BYTES, RECORD, UNSETTLED, Stored, Writer
 from knn_studio.storage.working_size import SMALL_SIDE, working_shape
 
@@ -194,8 +194,7 @@ def _results(
     if sum(length for _, length in files) > THREADED_BYTES * len(files):
         yield from _ahead(lambda file: decode_file(file, shape, known), files, workers)
         return
-    can_start_python = bool(sys.executable) and not hasattr(sys, "frozen")
-    spread = len(files) >= MANY_FILES and workers > 1 and not known and can_start_python
+    spread = len(files) >= MANY_FILES and workers > 1 and not known and CAN_START
     # The first batch is read here: it shows at once, and often corrects the shape.
     here = BATCH if spread else len(files)
     yield from (decode_file(file, shape, known) for file in files[:here])

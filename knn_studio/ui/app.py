@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -15,6 +16,7 @@ from knn_studio.ui.memory import collect_on_ui_thread, share_one_heap
 from knn_studio.ui.settings import Settings
 from knn_studio.ui.shell.pages import PAGES
 from knn_studio.ui.shell.window import Window
+from knn_studio.workflows.compiling import compile_ahead
 
 
 def show(dataset: Path | None) -> int:
@@ -22,6 +24,7 @@ def show(dataset: Path | None) -> int:
     share_one_heap()
     app = QApplication(["knn-studio"])
     window = start(app, dataset)
+    _after_first_answer(window, compile_ahead, lambda: None)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     return app.exec()
 
@@ -35,22 +38,22 @@ def start(app: QApplication, dataset: Path | None, settings: Settings | None = N
     window = Window(settings or Settings(app))
     window.context.studio.open(dataset or sample_path())
     window.show()
-    _preload_views(window)
+    # What the imports made is here to stay: later collections can skip it.
+    _after_first_answer(window, lambda: [page.load() for page in PAGES], gc.freeze)
     return window
 
 
-def _preload_views(window: Window) -> None:
-    """Import the other views and their libraries off the UI thread, after the first answer."""
+def _after_first_answer(
+    window: Window, work: Callable[[], object], then: Callable[[], object]
+) -> None:
+    """Prepare for later views off the UI thread, once the user has something to look at."""
     job, delay = Job(window), QTimer(window, singleShot=True, interval=400)
-    delay.timeout.connect(lambda: job.start(lambda: [page.load() for page in PAGES], done))
+    querying = window.context.querying
 
     def wait_for_answer() -> None:
-        if window.context.querying.answer:
+        if querying.answer:
+            querying.answer_changed.disconnect(wait_for_answer)
             delay.start()
 
-    def done(_: object) -> None:
-        window.context.querying.answer_changed.disconnect(wait_for_answer)
-        delay.stop()
-        gc.freeze()  # What the imports made is here to stay: later collections can skip it.
-
-    window.context.querying.answer_changed.connect(wait_for_answer)
+    delay.timeout.connect(lambda: job.start(work, lambda _: then()))
+    querying.answer_changed.connect(wait_for_answer)
