@@ -42,3 +42,11 @@ def test_the_python_runs(folder):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_module_and_import_that_is_named_exists():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    named = re.findall(r"`(knn_studio(?:\.\w+)+)`", text)
+    imports = re.findall(r"^from knn_studio.*", text, re.MULTILINE)
+    assert named and imports
+    exec("\n".join([*imports, *(f"import {module}" for module in named)]), {})

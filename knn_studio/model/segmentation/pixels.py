@@ -26,7 +26,7 @@ from knn_studio.model.steps import Progress, Steps, finish
 TASK = "Clustering pixels"
 RESTARTS = 10
 TOLERANCE = 5e-5
-POLISH = 1000  # The polish visits about this many points times k squared, or two passes if more.
+POLISH = 200  # The polish visits about this many points times k squared, or two passes if more.
 
 
 class Pixels(Points):
@@ -78,7 +78,7 @@ class Pixels(Points):
     def _best_start(self, recipe: Recipe, restarts: int) -> tuple[np.ndarray, np.ndarray]:
         """The history and tally of the best of several runs on a small summary."""
         k = min(recipe.k, self.distinct)
-        most = MEDIUM if k > 10 or recipe.position else SMALL if k > 3 else TINY
+        most = MEDIUM if k > 24 or recipe.position else SMALL if k > 8 else TINY
         given = self._given_centers(recipe)[:k]
         points, weights = self._summary(recipe, FINE if len(given) else most)
         shape = (1 if len(given) else restarts, k, 2 + int(2 * np.log(k)))
@@ -88,7 +88,7 @@ class Pixels(Points):
             centers = kmeans.seed(points, weights, given, draws[part.start])
             return kmeans.iterate(points, weights, centers, 4 * TOLERANCE)
 
-        runs = map_chunks(run, blocks(len(draws), 1), 1 if k > 4 else len(draws))
+        runs = map_chunks(run, blocks(len(draws), 1), 1 if most > TINY else len(draws))
         return min(runs, key=lambda run: run[1][:, SQUARES].sum())
 
     def _given_centers(self, recipe: Recipe) -> np.ndarray:
