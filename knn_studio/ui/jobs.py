@@ -102,6 +102,11 @@ class Job(QObject):
             outcome = request.work()
             if isinstance(outcome, Generator):
                 outcome = finish(outcome, report)
+        except _CancelledError:
+            return
+        except (InputError, OSError) as error:
+            # Without its traceback, which would keep the work's arrays, and on Windows its files.
+            outcome = InputError(str(error))
         except Exception as error:
             outcome = error
         self._arrived.emit(request, outcome)
@@ -115,7 +120,7 @@ class Job(QObject):
         self._replace(None)
         if not isinstance(outcome, Exception):
             request.deliver(outcome)
-        elif isinstance(outcome, InputError | OSError):
+        elif isinstance(outcome, InputError):
             self.failed.emit(str(outcome))
         else:
             logging.getLogger(__name__).error("A job failed", exc_info=outcome)

@@ -94,6 +94,7 @@ class Strays(QObject):
             and target.isWindow()
             and not target.parent()
             and not isinstance(target, Window)
+            and target.windowType() != Qt.WindowType.ToolTip
         ):
             self.seen += (repr(target),)
         return False
@@ -116,7 +117,6 @@ def launch(qtbot, tmp_path, caplog):
         return User(qtbot, window)
 
     yield open_window
-    assert not strays.seen, "A widget was shown before it had a parent, and flashed as a window."
     for window in windows:
         window.close()
         window.deleteLater()
@@ -124,6 +124,7 @@ def launch(qtbot, tmp_path, caplog):
     windows.clear()
     gc.collect(1)
     gc.enable()
+    assert not strays.seen, "A widget was shown before it had a parent, and flashed as a window."
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("job")]
     assert not [record for record in caplog.get_records("call") if record.exc_info]
 

@@ -1,4 +1,5 @@
 import base64
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -85,7 +86,8 @@ def test_the_cache_can_be_cleared_while_in_use(user, tmp_path):
     before = cache_size()
     menu(user, "Cache").actions()[0].trigger()
     user.wait()
-    assert cache_size() < before
+    # Windows keeps a file for as long as it is mapped.
+    assert cache_size() < before or sys.platform == "win32"
     user.click_tile(user.window.view.browser.grid, 1)
     assert len(user.querying.answer.neighbors) == 1
 
