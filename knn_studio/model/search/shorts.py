@@ -75,7 +75,11 @@ def _score(
         step, square = steps[start:], squares[start:]
         for group in range(len(groups)):
             for place in range(0, _TILE, _PANEL):
-                _multiply(groups, group, panels, (start + place) // _PANEL, sums, place)
+                panel = (start + place) // _PANEL
+                if len(scores) == 1:
+                    _multiply(groups, group, panels, panel, sums, place, 1)
+                else:
+                    _multiply(groups, group, panels, panel, sums, place, _GROUP)
             for query in range(group * _GROUP, min((group + 1) * _GROUP, len(scores))):
                 out, own = scores[query, start : start + _TILE], sums[query % _GROUP]
                 factor, offset = factors[query], offsets[query]
@@ -83,9 +87,11 @@ def _score(
                     out[row] = np.float32(own[row]) * step[row] * factor + square[row] + offset
 
 
-@intrinsic
-def _multiply(_: Any, groups: Any, group: Any, panels: Any, panel: Any, sums: Any, at: Any) -> Any:
-    """Put the dot products of one group and one panel in the columns of `sums` from `at` on.
+@intrinsic(prefer_literal=True)
+def _multiply(
+    _: Any, groups: Any, group: Any, panels: Any, panel: Any, sums: Any, at: Any, count: Any
+) -> Any:
+    """Multiply the first `count` queries of a group by a panel, into `sums` from column `at` on.
 
     No plain loop makes LLVM keep them in registers and multiply pairs in one instruction.
     """
@@ -105,7 +111,9 @@ def _multiply(_: Any, groups: Any, group: Any, panels: Any, panel: Any, sums: An
             return builder.shuffle_vector(vector, vector, lanes(list(places)))
 
         whole = context.get_value_type(types.intp)
-        totals = [cgutils.alloca_once_value(builder, lanes(None)) for _ in range(_GROUP)]
+        totals = [
+            cgutils.alloca_once_value(builder, lanes(None)) for _ in range(count.literal_value)
+        ]
         shape = context.make_array(signature.args[2])(context, builder, values[2]).shape
         with cgutils.for_range(builder, builder.extract_value(shape, 1)) as loop:
             start = builder.bitcast(address(2, values[3], loop.index, whole(0)), lanes.as_pointer())
@@ -120,4 +128,4 @@ def _multiply(_: Any, groups: Any, group: Any, panels: Any, panel: Any, sums: An
             target = builder.bitcast(address(4, whole(query), values[5]), lanes.as_pointer())
             builder.store(builder.load(total), target, align=4)
 
-    return types.void(groups, types.intp, panels, types.intp, sums, types.intp), emit
+    return types.void(groups, types.intp, panels, types.intp, sums, types.intp, count), emit
