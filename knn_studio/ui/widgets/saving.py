@@ -40,6 +40,7 @@ def _write(
     """Each save has a job of its own, so that one never cancels another."""
     job = context.job(parent)
     job.finish(lambda: write(path), lambda _: context.told.emit(f"{news} {path}"))
+    job.busy_changed.connect(job.close)  # Its thread may still be inside the signal that it sent.
     job.busy_changed.connect(job.deleteLater)
 
 
