@@ -99,3 +99,16 @@ def test_pause_resume_and_stop_keep_the_model(user, view):
     user.click(designer.stop)
     assert ks.load_cnn(kept_model(".safetensors")).classes == ["0", "1"]
     assert designer.start.text() == "Start training"
+
+
+def test_a_picture_view_follows_a_new_query_but_keeps_its_own_choice(user, pets, black):
+    user.drop(pets)
+    view = user.window.show_view("CNN")
+    user.drop(black)
+    for query, shown in ((None, black), (5, 5)):
+        explore = user.window.show_view("Explore")
+        if query:
+            explore.take(query)
+        user.window.show_view("CNN")
+        user.wait()
+        assert view.query.source == shown

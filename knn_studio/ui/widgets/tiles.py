@@ -16,6 +16,8 @@ from knn_studio.workflows.query import Neighbors
 
 STRIPE = 5
 CAPTION = 20
+# Longer names tend to differ at their ends, and shorter ones are known by their starts.
+LONG_NAME = 18
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,8 @@ class Tile:
             below = QRectF(rect.x(), rect.bottom() + STRIPE, side, CAPTION)
             size = 12 if side > 96 else 10
             below.setWidth(side - painter.text(below, self.detail, colors().muted, RIGHT, size) - 4)
-            painter.text(
-                below, self.caption, colors().muted if self.dim else None, size=size, name=True
-            )
+            color = colors().muted if self.dim else None
+            painter.text(below, self.caption, color, size=size, name=len(self.caption) > LONG_NAME)
 
 
 def item_tile(dataset: Dataset, item: int) -> Tile:
