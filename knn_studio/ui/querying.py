@@ -61,6 +61,8 @@ class Querying(QObject):
     def ask(self, source: int | Source) -> None:
         if self._studio.dataset:
             self._search(Question(Query.of(self._studio.dataset, source)))
+        else:
+            self._studio.failed.emit("A query needs a dataset to search. Open or drop one first.")
 
     def edit(self, **changes: Any) -> None:
         if self.asked:

@@ -47,8 +47,8 @@ class Thumbnails(QObject):
     def image(self, source: int | Source, side: float) -> QImage:
         """The best picture at hand for a square of `side` device pixels. A better may arrive."""
         dataset = self._studio.dataset
-        assert dataset
-        if not isinstance(source, int) or (dataset.resized and side > min(dataset.shape[:2])):
+        held = dataset.items.images[source] if dataset and isinstance(source, int) else BLANK
+        if held is BLANK or (dataset and dataset.resized and side > min(held.shape[:2])):
             # The long edge is half as long again, so that most photos still cover the square.
             key = (source, 96 << max(0, math.ceil(math.log2(max(side, 1) / 64))))
             if key in self._ready:
@@ -57,8 +57,7 @@ class Thumbnails(QObject):
             self._fresh[key] = None
             self._after_paint.start()
         if (source, STAND_IN) not in self._ready:
-            pixels = dataset.items.images[source] if isinstance(source, int) else BLANK
-            self._keep((source, STAND_IN), pixels)
+            self._keep((source, STAND_IN), held)
         return self._ready[source, STAND_IN]
 
     def _forget(self) -> None:
@@ -71,7 +70,7 @@ class Thumbnails(QObject):
         keys = dict.fromkeys([*self._fresh, *self._wanted])
         self._wanted, self._fresh = [k for k in keys if k not in self._ready][:QUEUE_LENGTH], {}
         dataset, batch = self._studio.dataset, self._wanted[:BATCH]
-        if dataset and batch and not self.job.busy:
+        if batch and not self.job.busy:
             self.job.start(lambda: {key: _read(dataset, *key) for key in batch}, self._store)
 
     def _store(self, pictures: dict[Key, np.ndarray]) -> None:
@@ -89,10 +88,10 @@ class Thumbnails(QObject):
             self._bytes -= self._ready.popitem(last=False)[1].sizeInBytes()
 
 
-def _read(dataset: Dataset, source: int | Source, side: int) -> np.ndarray:
+def _read(dataset: Dataset | None, source: int | Source, side: int) -> np.ndarray:
     try:
-        return (
-            dataset.preview(source, side) if isinstance(source, int) else read_preview(source, side)
-        )
+        if isinstance(source, int):
+            return dataset.preview(source, side) if dataset else BLANK
+        return read_preview(source, side)
     except ImageError:
         return BLANK  # The error is shown if the image is picked.

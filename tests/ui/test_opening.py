@@ -115,3 +115,11 @@ def test_a_failed_download_says_so(user, site, monkeypatch):
     ).trigger()
     user.wait()
     assert "404" in user.window.error.message.text()
+
+
+def test_images_dropped_before_any_dataset_wait_in_their_list(user, pets):
+    user.drop(*sorted((pets / "dog").iterdir()))
+    assert "needs a dataset" in user.window.error.message.text()
+    user.drop(pets)
+    user.click_tile(user.window.view.queue.grid, 1)
+    assert user.querying.answer.question.query.name == "dog/b.png"
