@@ -141,6 +141,12 @@ def test_new_images_can_be_dropped_and_edited_with_undo(user, view, tmp_path, mo
     assert not user.studio.dataset.included[2]
 
 
+def test_the_first_folder_is_the_dataset_even_on_the_page_of_new_images(user, pets):
+    user.click(user.window.show_view("Evaluate").review.mode.buttons["new"])
+    user.drop(pets)
+    assert user.studio.dataset.name == "pets"
+
+
 def test_an_exported_plot_has_what_is_on_screen(user, view, tmp_path):
     def colored(image):
         return (np.ptp(np.asarray(image.convert("RGB")), axis=2) > 60).sum()

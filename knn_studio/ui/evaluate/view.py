@@ -83,9 +83,10 @@ class EvaluateView(View):
         return self.review.suggestion(item)
 
     def take_folder(self, path: Path) -> bool:
-        if self.review.shows_new:
+        review, dataset = self.review, self.context.studio.dataset
+        if wanted := bool(dataset and review.shows_new and review.isVisible()):
             self.state.open_new(path)
-        return self.review.shows_new
+        return wanted
 
     def _save(self, name: str, sheet: Callable[[Evaluating, Studio], exports.Sheet]) -> None:
         save_table(self.context, self, name, *sheet(self.state, self.context.studio))
