@@ -8,7 +8,6 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +23,8 @@ POLL_SECONDS = 0.1
 
 def compile_ahead() -> Steps[None]:
     """Once for each installation. Closing this ends the process, and the next call goes on."""
+    from importlib.metadata import version  # 20 ms that the launch can do without.
+
     sources = Path(__file__).parents[1].glob("model/**/*.py")
     newest = max(file.stat().st_mtime_ns for file in sources)
     done = Blob("compiled", __file__, newest, sys.version, version("numba"))

@@ -44,13 +44,11 @@ def opened(tmp_path):
         "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
     ],
 )
-def test_a_list_reads_as_the_clean_one(opened, text):
+def test_a_list_reads_as_the_clean_one(opened, text, tmp_path):
     data = opened(text)
-    # Where the file system ignores case or the form of accents, a name stays as it was listed.
-    found = [
-        {normalize("NFC", name).lower(): label for name, label in contents(data, split).items()}
-        for split in (data.train, data.test)
-    ]
+    found = [contents(data, data.train), contents(data, data.test)]
+    if (tmp_path / "LIST.CSV").exists():  # Where case is ignored, a name stays as it was listed.
+        found = [{normalize("NFC", n).lower(): label for n, label in f.items()} for f in found]
     assert found == [TRAIN, TEST]
     assert (data.skipped, all(file.is_file() for file in data.files)) == ([], True)
 

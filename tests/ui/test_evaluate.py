@@ -109,6 +109,14 @@ def test_unlabeled_data_says_what_is_needed(user, view, pets):
     assert "needs labeled" in view.problem.text()
 
 
+def test_accepting_gives_each_mistake_its_predicted_class(user, view):
+    grid = view.review.grid
+    predicted = {grid.tile_at(n).source: grid.tile_at(n).caption[3:] for n in range(grid.count)}
+    grid.select_all()
+    user.press(grid, "a")
+    assert predicted and {n: each.label for n, each in user.studio.decisions.items()} == predicted
+
+
 def test_the_review_goes_on_where_it_was_after_an_edit(user, view, pets):
     user.click_tile(view.review.grid, 1)
     user.press(view.review.grid, "x")

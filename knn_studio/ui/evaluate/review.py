@@ -26,7 +26,7 @@ class Review(Card):
         self._subject: object = None
         self._place = 0  # Where the review goes on after an edit.
         self._found: Predictions | None = None
-        self._rows = self._predicted = self._shares = np.empty(0, int)
+        self._rows = self._by_item = self._predicted = self._shares = np.empty(0, int)
         self.heading = Elided(role="heading")
         self.mode = Switch({"mistakes": "Mistakes", "new": "New images"}, "Images to review")
         self.choose = button("Choose a folder…", self._choose, "link")
@@ -68,8 +68,7 @@ class Review(Card):
         return self._found.items[self._rows[places]].tolist() if self._found else []
 
     def suggestion(self, item: int) -> int:
-        assert self._found
-        return int(self._predicted[(self._found.items == item).argmax()])
+        return int(self._by_item[item])
 
     def _switch(self, mode: str) -> None:
         self._cell = None
@@ -108,11 +107,13 @@ class Review(Card):
             f"{len(skipped):,} unreadable: {', '.join(skipped[:9])}" if skipped else ""
         )
         if not (found and dataset):
-            self.heading.setText("")
+            self.heading.setText("Label new images" if new else "")
             self.grid.empty_text = "Choose or drop a folder to label." * (new and not state.new)
             self.grid.set_count(0)
             return
         self._predicted, self._shares = predicted, shares = state.verdicts(found)
+        self._by_item = np.full(found.items.max() + 1, UNLABELED, predicted.dtype)
+        self._by_item[found.items] = predicted
         if new:
             rows = np.arange(len(found))
             title = f"{counted(len(rows), 'image')}, least certain first"
